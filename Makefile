@@ -1,0 +1,35 @@
+# Everything here works without ROS: `make setup` builds an environment from ROS 2's wheels.
+PYTHON ?= python3
+INPUT ?= sample
+BIN := .venv/bin
+export PATH := $(CURDIR)/$(BIN):$(PATH)
+export ROS_AUTOMATIC_DISCOVERY_RANGE := LOCALHOST
+
+.PHONY: demo test bench setup
+
+demo: export DEMO_INPUT := $(value INPUT)
+demo: setup
+	mkdir -p out
+	$(BIN)/risk-tube demo --video out/demo.webm $(ARGS) -- "$$DEMO_INPUT"
+
+test: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/pytest
+
+bench: setup
+	$(BIN)/python -m benchmarks.speed $(ARGS)
+
+setup: .venv/.messages
+	$(BIN)/risk-tube export-detector --if-missing
+
+.venv/.packages: setup.py tools/ros-wheels.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install -r tools/ros-wheels.txt -e '.[cpu,train,dev]'
+	touch $@
+
+.venv/.messages: .venv/.packages tools/build_messages.py $(wildcard risk_tube_msgs/msg/*.msg)
+	$(BIN)/python tools/build_messages.py
+	touch $@

@@ -1,0 +1,6 @@
+# The highest speed from which the ego can still stop for every tube.
+
+std_msgs/Header header
+float32 speed    # m/s. 0 means STOP, unlike in nav2_msgs/SpeedLimit.
+string reason
+uint32 track_id  # The tube that binds, or 0

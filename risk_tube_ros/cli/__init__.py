@@ -1,0 +1,1 @@
+"""The risk-tube command."""

@@ -1,0 +1,64 @@
+from itertools import islice
+from pathlib import Path
+from typing import Annotated
+
+import cv2
+import numpy as np
+from pydantic import Field
+
+from risk_tube_ros.cli.options import POSITIONAL
+from risk_tube_ros.core.arrays import Array
+from risk_tube_ros.core.files import replacing
+from risk_tube_ros.core.progress import progress
+from risk_tube_ros.core.sessions import gpu_present
+from risk_tube_ros.core.settings import DetectorSettings, Settings
+from risk_tube_ros.detection.detector import Detector, cached_detector
+from risk_tube_ros.drives.settings import DriveSettings
+from risk_tube_ros.drives.sources import SAMPLE, open_drive
+
+
+class Options(Settings):
+    """Export a detector from transformers as one ONNX file. By default it goes into the cache,
+    where the nodes find it: in int8 for the CPU, and in floats too if there is a GPU."""
+
+    name: Annotated[str, POSITIONAL] = "facebook/detr-resnet-50"
+    """The model's name on the Hugging Face Hub, or its folder."""
+    output: Path | None = None
+    """Write this file instead."""
+    int8: bool = True
+    """Quantise the file for the CPU."""
+    pixels: int = Field(480_000, ge=20_000, le=4_000_000)
+    """Images are scaled to about this many pixels. Fewer are faster, and lose distant objects."""
+    if_missing: bool = False
+    """Do nothing if the file exists."""
+
+
+def main(options: Options) -> None:
+    files = {options.output or cached_detector(): options.int8}
+    if not options.output:
+        cached_detector().parent.mkdir(parents=True, exist_ok=True)
+        files.update({cached_detector(gpu=True): False} if gpu_present() else {})
+    for path, int8 in files.items():
+        if options.if_missing and path.exists():
+            continue
+        from risk_tube_ros.training.detector_export import export_detector
+
+        with replacing(path) as scratch:
+            stages = export_detector(
+                options.name, scratch, options.pixels, _calibration_images() if int8 else []
+            )
+            list(progress(stages, f"exporting {options.name}", 3, "stages"))
+            Detector(DetectorSettings(detector=scratch, provider="cpu")).warm_up()
+        print(f"Wrote {path}")
+
+
+def _calibration_images() -> list[Array]:
+    """The sample drive's. Every other one gets the contrast and grain that rendering lacks."""
+    frames = islice(open_drive(SAMPLE, DriveSettings()).frames(), 0, None, 12)
+    images, rng = [frame.image() for frame in frames if frame.image], np.random.default_rng(0)
+    for index in range(0, len(images), 2):
+        harsh = (images[index] - 128.0) * rng.uniform(1, 1.8) + rng.normal(
+            0, 8, images[index].shape
+        )
+        images[index] = cv2.convertScaleAbs((harsh + 128).clip(0, 255))
+    return images

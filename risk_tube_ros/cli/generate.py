@@ -1,0 +1,38 @@
+from functools import partial
+from pathlib import Path
+
+from pydantic import Field
+
+from risk_tube_ros.core.files import replacing
+from risk_tube_ros.core.progress import in_parallel
+from risk_tube_ros.core.settings import Settings
+from risk_tube_ros.drives.generated import save_generated
+from risk_tube_ros.drives.sources import SPLITS, split_of
+from risk_tube_ros.simulation.generate import generated_drive
+
+
+class Options(Settings):
+    """Generate drives of 10 s, split 8:1:1 into train/, calibration/ and test/."""
+
+    output: Path
+    """A new folder."""
+    drives: int = Field(4000, ge=10)
+    """How many."""
+    seed: int = Field(0, ge=0)
+    """The same seed gives the same drives."""
+
+
+def main(options: Options) -> None:
+    with replacing(options.output) as folder:
+        for split in SPLITS:
+            (folder / split).mkdir(parents=True)
+        list(
+            in_parallel(partial(_write, folder, options.seed), range(options.drives), "generating")
+        )
+    print(f"Wrote {options.drives} drives to {options.output}")
+
+
+def _write(folder: Path, seed: int, index: int) -> None:
+    save_generated(
+        generated_drive([seed, index]), folder / split_of(index) / f"{seed}-{index:05}.npz"
+    )

@@ -1,0 +1,72 @@
+import json
+import sys
+from collections import Counter
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, TextIO
+
+from risk_tube_ros.cli.options import POSITIONAL
+from risk_tube_ros.core.arrays import Array
+from risk_tube_ros.core.errors import InputError
+from risk_tube_ros.core.files import refuse_overwriting, replacing
+from risk_tube_ros.core.frames import Frame
+from risk_tube_ros.core.progress import progress
+from risk_tube_ros.core.settings import VehicleSettings
+from risk_tube_ros.core.status import Status
+from risk_tube_ros.drawing.overlay import annotated
+from risk_tube_ros.drawing.video import video_file
+from risk_tube_ros.drives.settings import DriveSettings
+from risk_tube_ros.drives.sources import open_drive, with_detections
+from risk_tube_ros.tubes.pipeline import Pipeline
+from risk_tube_ros.tubes.result import Result
+
+
+class Options(DriveSettings):
+    """Tubes for a recorded drive, one line of JSON for each frame. Needs no ROS."""
+
+    input: Annotated[Path, POSITIONAL]
+    """A bag, a video, a folder of images, a KITTI or MCR sequence, or the word `sample`."""
+    output: Path | None = None
+    """The JSON Lines file. By default, standard output unless there is a video."""
+    video: Path | None = None
+    """Also draw the result, as .webm, .mp4, .mkv or .avi."""
+
+
+def main(options: Options) -> None:
+    refuse_overwriting([options.input], [options.output, options.video])
+    pipeline = Pipeline(options)
+    drive = open_drive(options.input, options, pipeline.model.needs_images or bool(options.video))
+    statuses, faults = Counter[Status](), Counter[str]()
+    with ExitStack() as stack:
+        lines: TextIO | None = None if options.video else sys.stdout
+        if options.output:
+            scratch = stack.enter_context(replacing(options.output))
+            lines = stack.enter_context(scratch.open("w", encoding="utf-8"))
+        draw = stack.enter_context(video_file(options.video)) if options.video else None
+
+        for frame in progress(
+            with_detections(drive, options).frames(), drive.name, drive.length, "frames"
+        ):
+            if (result := pipeline.process(frame)) is None:
+                continue
+            statuses[result.status] += 1
+            if result.reasons and len(faults) < 100:
+                faults[result.status_reason] += 1
+            if lines:
+                lines.write(json.dumps(result.record(), allow_nan=False) + "\n")
+            if draw:
+                draw(frame.stamp, _picture(frame, result, options))
+
+        fault = faults.most_common(1)[0][0] if faults else ""
+        if statuses[Status.STALE] == statuses.total():
+            raise InputError(f"{options.input} has no usable frame: {fault or 'it is empty'}")
+    counts = ", ".join(f"{count} {status.name.lower()}" for status, count in statuses.most_common())
+    print(f"Frames: {counts}{f' ({fault})' * bool(fault)}", file=sys.stderr)
+
+
+def _picture(frame: Frame, result: Result, vehicle: VehicleSettings) -> Array:
+    try:
+        return annotated(frame, result, vehicle)
+    except InputError:  # its image cannot be decoded
+        return annotated(replace(frame, image=None), result, vehicle)

@@ -1,0 +1,1 @@
+"""From scores to states that keep a coverage promise."""

@@ -1,0 +1,56 @@
+"""The buffer zone: two edges that cut a score into clear, ambiguous and risk.
+
+Scores and edges are logits. There is a pair of edges for each Category and Group.
+"""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+
+from risk_tube_ros.core.arrays import Array
+from risk_tube_ros.core.labels import VULNERABLE
+from risk_tube_ros.core.risk import Category, State, hull
+
+PRECISION = 0.8  # of the steps in state `risk`
+NEVER = 99.0  # an upper edge that no score reaches
+
+
+class Group(IntEnum):
+    VEHICLE = 0
+    VULNERABLE = 1
+    PHANTOM = 2
+
+
+CELLS = (len(Category), len(Group))
+
+
+def groups_of(kinds: Array, phantom: Array) -> Array:
+    return np.where(phantom, Group.PHANTOM, VULNERABLE[kinds])
+
+
+@dataclass(frozen=True)
+class BufferZones:
+    lower: Array  # CELLS; -inf where the calibration had too few tracks
+    upper: Array
+
+    def states(self, logits: Array, categories: Array, groups: Array) -> Array:
+        """(N, STEPS) State. A tube has no holes, and the edges never cross."""
+        lower = self.lower[categories, groups, None]
+        upper = np.maximum(self.upper[categories, groups, None], lower)
+        return np.where(logits >= upper, State.RISK, hull(logits >= lower))
+
+
+def conformity(logits: Array, truth: Array) -> Array:
+    """The highest lower edge at which each risky object's tube still holds all its true steps."""
+    before = np.maximum.accumulate(logits, axis=-1)
+    after = np.maximum.accumulate(logits[..., ::-1], axis=-1)[..., ::-1]
+    return np.where(truth, np.minimum(before, after), np.inf).min(-1)
+
+
+def precise_edge(logits: Array, truth: Array) -> float:
+    """The lowest edge at or above which the share PRECISION of the steps are true."""
+    order = np.argsort(-logits, axis=None)
+    precision = truth.ravel()[order].cumsum() / np.arange(2, truth.size + 2)
+    precise = np.flatnonzero(precision >= PRECISION)
+    return float(logits.ravel()[order[precise[-1]]]) if len(precise) else NEVER

@@ -1,0 +1,1 @@
+"""Settings, frame types, camera geometry, the definition of risk, and safe files."""

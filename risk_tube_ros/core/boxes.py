@@ -1,0 +1,50 @@
+"""Image boxes, always (..., 4) as x1, y1, x2, y2."""
+
+import numpy as np
+
+from risk_tube_ros.core.arrays import Array
+
+
+def area(boxes: Array) -> Array:
+    return (boxes[..., 2] - boxes[..., 0]) * (boxes[..., 3] - boxes[..., 1])
+
+
+def shared_area(a: Array, b: Array) -> Array:
+    width = np.minimum(a[..., 2], b[..., 2]) - np.maximum(a[..., 0], b[..., 0])
+    height = np.minimum(a[..., 3], b[..., 3]) - np.maximum(a[..., 1], b[..., 1])
+    return np.maximum(width, 0) * np.maximum(height, 0)
+
+
+def iou(a: Array, b: Array) -> Array:
+    """Intersection over union. Pass `a[:, None]` for all pairs."""
+    shared = shared_area(a, b)
+    return shared / (area(a) + area(b) - shared + 1e-12)
+
+
+def iog(truth: Array, boxes: Array) -> Array:
+    """The share of each box of `truth` that `boxes` cover."""
+    return shared_area(truth, boxes) / (area(truth) + 1e-12)
+
+
+def corners_from_centres(centres: Array) -> Array:
+    """Boxes from (..., 4) centre x, centre y, width, height."""
+    half = centres[..., 2:] / 2
+    return np.concatenate([centres[..., :2] - half, centres[..., :2] + half], axis=-1)
+
+
+def assign(cost: Array, allowed: Array) -> tuple[Array, Array]:
+    """The rows and columns of the allowed pairs in the cheapest one-to-one matching."""
+    from scipy.optimize import linear_sum_assignment  # 0.3 s that only matching should pay
+
+    rows, columns = linear_sum_assignment(cost)
+    kept = allowed[rows, columns]
+    return rows[kept], columns[kept]
+
+
+def match(truth: Array, boxes: Array, least_iou: float) -> Array:
+    """For each true box, the index of its match in `boxes`, or -1."""
+    overlap = iou(truth[:, None], boxes)
+    rows, columns = assign(-overlap, overlap >= least_iou)
+    matches = np.full(len(truth), -1)
+    matches[rows] = columns
+    return matches

@@ -1,0 +1,84 @@
+"""What the pipeline is given for one camera image."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from risk_tube_ros.core.arrays import Array, Rows
+from risk_tube_ros.core.camera import Camera
+from risk_tube_ros.core.labels import kind_of
+
+NANO = 10**9
+
+
+@dataclass(frozen=True)
+class Detections(Rows):
+    boxes: Array  # (N, 4) in source pixels
+    scores: Array  # (N,)
+    labels: Array  # (N,) of str
+
+    @classmethod
+    def of(
+        cls, boxes: object = (), scores: object = (), labels: Iterable[str] = ()
+    ) -> "Detections":
+        return cls(
+            np.array(boxes, float).reshape(-1, 4),
+            np.array(scores, float),
+            np.array(list(labels), object),
+        )
+
+    @property
+    def kinds(self) -> Array:
+        return np.fromiter(map(kind_of, self.labels), int, len(self.labels))
+
+
+@dataclass(frozen=True)
+class Ego:
+    """Pose and motion of the ego frame (see camera.py) in the odometry's frame."""
+
+    position: complex = 0j
+    yaw: float = 0.0
+    speed: float = 0.0
+    yaw_rate: float = 0.0
+
+    @cached_property
+    def heading(self) -> complex:
+        return complex(np.cos(self.yaw), np.sin(self.yaw))
+
+    def to_local(self, points: Array) -> Array:
+        return (points - self.position) / self.heading
+
+    def to_world(self, points: Array) -> Array:
+        return points * self.heading + self.position
+
+    def after(self, seconds: float) -> "Ego":
+        turn = self.yaw_rate * seconds
+        moved = self.speed * seconds * self.heading * complex(np.cos(turn / 2), np.sin(turn / 2))
+        return Ego(self.position + moved, self.yaw + turn, self.speed, self.yaw_rate)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Where the planner will take the vehicle, in the odometry's frame."""
+
+    points: Array  # (P,) complex
+    times: Array | None  # (P,) stamps in s; None for a route
+    lead: float = 0.0  # m by which the ego frame is ahead of the point that is planned
+
+
+@dataclass(frozen=True)
+class Frame:
+    stamp_ns: int
+    camera: Camera | None
+    detections: Detections | None  # None until a detector has seen the image
+    ego: Ego | None = None
+    plan: Plan | None = None
+    image: Callable[[], Array] | None = None  # decodes to (H, W, 3) BGR when called
+    frame_id: str = "base_link"
+    fault: str = ""  # why there are no detections
+
+    @property
+    def stamp(self) -> float:
+        return self.stamp_ns / NANO

@@ -1,0 +1,54 @@
+"""The kinds of road user, and the names that detectors and data sets give them."""
+
+from enum import IntEnum
+from functools import lru_cache
+
+import numpy as np
+
+
+class Kind(IntEnum):
+    PERSON = 0
+    BICYCLE = 1
+    MOTORCYCLE = 2
+    CAR = 3
+    TRUCK = 4
+    BUS = 5
+    UNKNOWN = 6
+
+
+VULNERABLE = np.array([kind <= Kind.MOTORCYCLE for kind in Kind])
+LABELS = np.array([kind.name.lower() for kind in Kind], object)
+SYNONYMS = {
+    "pedestrian": "person", "person_sitting": "person", "walker": "person",
+    "cyclist": "bicycle", "bike": "bicycle", "rider": "bicycle",
+    "motorbike": "motorcycle", "motorcyclist": "motorcycle",
+    "vehicle": "car", "van": "car", "lorry": "truck", "tram": "bus", "train": "bus",
+}  # fmt: skip
+COCO = (
+    "person,bicycle,car,motorcycle,airplane,bus,train,truck,boat,traffic light,fire hydrant,"
+    "stop sign,parking meter,bench,bird,cat,dog,horse,sheep,cow,elephant,bear,zebra,giraffe,"
+    "backpack,umbrella,handbag,tie,suitcase,frisbee,skis,snowboard,sports ball,kite,baseball bat,"
+    "baseball glove,skateboard,surfboard,tennis racket,bottle,wine glass,cup,fork,knife,spoon,"
+    "bowl,banana,apple,sandwich,orange,broccoli,carrot,hot dog,pizza,donut,cake,chair,couch,"
+    "potted plant,bed,dining table,toilet,tv,laptop,mouse,remote,keyboard,cell phone,microwave,"
+    "oven,toaster,sink,refrigerator,book,clock,vase,scissors,teddy bear,hair drier,toothbrush"
+).split(",")
+# These hang above the road or are carried, so their boxes say nothing about the ground.
+OFF_THE_GROUND = frozenset(
+    {"traffic light", "stop sign", "clock", "kite", "airplane", "backpack", "handbag", "tie"}
+    | {"umbrella", "cell phone"}
+)
+
+
+@lru_cache(maxsize=1024)
+def label_of(class_id: str) -> str:
+    """The label for a class given by name, or by its index among COCO's 80."""
+    name = class_id.strip().lower()
+    if name.isdecimal() and len(name) < 3 and int(name) < len(COCO):
+        name = COCO[int(name)]
+    return SYNONYMS.get(name, name) or "unknown"
+
+
+@lru_cache(maxsize=1024)
+def kind_of(label: str) -> Kind:
+    return Kind.__members__.get(label.upper(), Kind.UNKNOWN)

@@ -1,0 +1,56 @@
+"""Whether the tubes can be trusted, and if not, why."""
+
+from enum import IntEnum, IntFlag
+
+
+class Status(IntEnum):
+    STALE = 0
+    DEGRADED = 1
+    OK = 2
+
+
+class Reason(IntFlag):
+    """The values are those in RiskTubeArray.msg."""
+
+    NONE = 0
+    NO_DETECTIONS = 1
+    NO_CAMERA = 2
+    STUCK_STAMPS = 4
+    FAILURE = 8
+    NO_ODOMETRY = 16
+    ASSUMED_CAMERA = 32
+    FEW_SAMPLES = 64
+    REVERSING = 128
+    TOO_FAST = 256
+    BOXES_DROPPED = 512
+    BAD_BOXES = 1024
+    REPEATED_STAMP = 2048
+    NO_IMAGE = 4096
+
+    @property
+    def status(self) -> Status:
+        if self & FATAL:
+            return Status.STALE
+        return Status.DEGRADED if self else Status.OK
+
+    @property
+    def text(self) -> str:
+        return "; ".join(text for reason, text in TEXTS.items() if reason & self) if self else ""
+
+
+FATAL = Reason.NO_DETECTIONS | Reason.NO_CAMERA | Reason.STUCK_STAMPS | Reason.FAILURE
+TEXTS = {
+    Reason.NO_DETECTIONS: "no detections",
+    Reason.NO_CAMERA: "no camera info: publish it, or set fov, image_width and image_height",
+    Reason.STUCK_STAMPS: "stamps are zero or do not advance: stamp each image at its capture",
+    Reason.FAILURE: "this frame could not be processed",
+    Reason.NO_ODOMETRY: "no odometry",
+    Reason.ASSUMED_CAMERA: "assumed camera: no usable focal length in camera info, so set fov",
+    Reason.FEW_SAMPLES: "too few samples in the calibration for this coverage, so nothing is clear",
+    Reason.REVERSING: "reversing: the camera looks the other way",
+    Reason.TOO_FAST: "too fast to stop within valid_range",
+    Reason.BOXES_DROPPED: "more boxes than max_boxes: the nearest were kept",
+    Reason.BAD_BOXES: "some boxes were not finite, had no size or lay outside the image",
+    Reason.REPEATED_STAMP: "the stamp repeats, so these are the tubes of its first frame",
+    Reason.NO_IMAGE: "the visual model got no image with this stamp",
+}

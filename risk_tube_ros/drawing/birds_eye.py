@@ -1,0 +1,57 @@
+"""The tubes on the ground, from above."""
+
+import numpy as np
+
+from risk_tube_ros.core.arrays import Array
+from risk_tube_ros.core.camera import outlines
+from risk_tube_ros.core.settings import VehicleSettings
+from risk_tube_ros.drawing import palette, pen
+from risk_tube_ros.tubes.result import Result
+
+AHEAD, BEHIND = 45.0, 4.0  # m
+ASPECT = 0.55
+EGO_LENGTH = 4.5
+CIRCLE = np.exp(1j * np.linspace(0, 2 * np.pi, 24, endpoint=False))
+
+
+def birds_eye(result: Result, height: int, vehicle: VehicleSettings) -> Array:
+    width, scale = round(height * ASPECT / 2) * 2, height / (AHEAD + BEHIND)
+    picture = np.full((height, width, 3), palette.BACKGROUND[::-1], np.uint8)
+
+    def place(ground: Array) -> Array:
+        return complex(width / 2, AHEAD * scale) - 1j * scale * (ground - vehicle.camera_x).conj()
+
+    for metres in range(10, int(AHEAD), 10):
+        y = (AHEAD - metres) * scale
+        pen.rectangle(picture, (0, y, width, y), palette.GRID)
+        pen.caption(picture, f"{metres} m", 0, y + 1, palette.STATES[0])
+    if (tubes := result.tubes) is None:
+        return picture
+
+    with pen.translucent(picture, 0.4) as layer:
+        pen.polygon(
+            layer, place(pen.ribbon(result.corridor, vehicle.vehicle_width + 1)), palette.CORRIDOR
+        )
+        radii = tubes.region_radii[..., None]
+        ellipses = radii[:, :, 0] * CIRCLE.real + 1j * radii[:, :, 1] * CIRCLE.imag
+        ellipses = (
+            tubes.region_centres[..., None]
+            + ellipses * np.exp(1j * tubes.region_yaw)[:, None, None]
+        )
+        for row, step in sorted(
+            np.argwhere(tubes.states).tolist(), key=lambda at: tubes.states[tuple(at)]
+        ):
+            pen.polygon(
+                layer,
+                place(ellipses[row, step]),
+                palette.tube_colour(tubes.states[row, step], tubes.phantom[row]),
+            )
+    footprints = outlines(tubes.position, tubes.yaw, tubes.size[:, 0], tubes.size[:, 1])
+    for footprint, states, phantom in zip(footprints, tubes.states, tubes.phantom, strict=True):
+        pen.polygon(picture, place(footprint), palette.tube_colour(states.max(), phantom))
+    ego = pen.ribbon(
+        vehicle.camera_x + vehicle.camera_to_bumper - np.array([EGO_LENGTH, 0j]),
+        vehicle.vehicle_width,
+    )
+    pen.polygon(picture, place(ego), palette.TEXT)
+    return picture

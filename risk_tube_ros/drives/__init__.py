@@ -1,0 +1,1 @@
+"""Recorded drives, in every form that users bring."""

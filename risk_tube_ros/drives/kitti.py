@@ -1,0 +1,162 @@
+"""KITTI tracking sequences, with `oxts/` as downloaded or with `poses/`.
+
+A sequence is named by its image folder, by its label file, or by a file of its detections,
+det/DETECTOR/CLASS/NNNN.txt.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache, partial
+from pathlib import Path
+
+import numpy as np
+
+from risk_tube_ros.core.arrays import Array
+from risk_tube_ros.core.camera import Camera
+from risk_tube_ros.core.errors import InputError
+from risk_tube_ros.core.frames import NANO, Detections, Ego, Frame
+from risk_tube_ros.core.labels import kind_of, label_of
+from risk_tube_ros.core.pictures import read_picture
+from risk_tube_ros.core.risk import Sightings, Trajectory
+from risk_tube_ros.drives.drive import Drive, Truth
+from risk_tube_ros.drives.footage import pictures_in
+from risk_tube_ros.drives.settings import DriveSettings
+from risk_tube_ros.drives.tables import named_rows, number_rows, rows
+
+FPS = 10
+CAMERA_HEIGHT = 1.65
+IMAGE_SIZES = {707: (1224, 370), 718: (1238, 374), 719: (1241, 376)}  # by focal length
+USUAL_IMAGE_SIZE = (1242, 375)
+LEAST_SCORE = 0.3
+EARTH_RADIUS = 6378137.0
+TWIST_FRAMES = 3
+LABELS = {"misc": "truck", "tram": "truck"}
+
+
+def kitti_root(path: Path) -> Path | None:
+    """The data set's folder, if `path` names one of its sequences."""
+    return next(
+        (p for p in path.resolve().parents[:4] if (p / "calib" / f"{path.stem}.txt").is_file()),
+        None,
+    )
+
+
+def kitti_sequences(folder: Path) -> list[Path]:
+    """The sequences in a data set's folder, or in its det/DETECTOR."""
+    patterns = "image_02/*", "Car/*.txt"
+    return [
+        path for pattern in patterns for path in sorted(folder.glob(pattern)) if kitti_root(path)
+    ]
+
+
+def read_kitti(path: Path, root: Path, settings: DriveSettings) -> Drive:
+    name, path = path.stem, path.resolve()
+    folder = root / "image_02" / name
+    pictures = {
+        int(p.stem): p
+        for p in (pictures_in(folder) if folder.is_dir() else [])
+        if p.stem.isdecimal()
+    }
+    found = _detections(path) if path.is_relative_to(root / "det") else None
+    if found is None and not pictures:
+        raise InputError(f"{folder} has no images: download them, or name a file in {root / 'det'}")
+
+    calibration = named_rows(root / "calib" / f"{name}.txt")
+    camera = _camera(calibration, root, next(iter(pictures.values()), None)).mounted(settings)
+    if "camera_height" not in settings.model_fields_set:
+        camera = replace(camera, above_ground=CAMERA_HEIGHT)
+    egos = _egos(root, name, calibration)
+    indices = list(pictures) if found is None else range(len(egos) or int(found[0].max()) + 1)
+
+    def frames() -> Iterator[Frame]:
+        for index in indices:
+            image = cache(partial(read_picture, pictures[index])) if index in pictures else None
+            boxes = None if found is None else found[1][found[0] == index]
+            ego = egos[index] if index < len(egos) else None
+            yield Frame(index * NANO // FPS, camera, boxes, ego, image=image)
+
+    labels = root / "label_02" / f"{name}.txt"
+    truth = cache(partial(_truth, labels, egos)) if labels.is_file() and egos else None
+    return Drive(name, len(indices), frames, truth)
+
+
+def object_label(kitti_type: str) -> str:
+    return LABELS.get(kitti_type.lower()) or label_of(kitti_type)
+
+
+def _camera(calibration: dict[str, Array], root: Path, picture: Path | None) -> Camera:
+    if len(p := calibration.get("p2", ())) != 12 or p[0] <= 0:
+        raise InputError(
+            f"the file in {root / 'calib'} has no row P2 of 12 numbers: download it again"
+        )
+    size = IMAGE_SIZES.get(round(p[0]), USUAL_IMAGE_SIZE)
+    width, height = read_picture(picture).shape[1::-1] if picture else size
+    return Camera(width, height, p[0], p[5], p[2], p[6])
+
+
+def _egos(root: Path, name: str, calibration: dict[str, Array]) -> list[Ego]:
+    if (oxts := root / "oxts" / f"{name}.txt").is_file():
+        table = number_rows(oxts, 30)
+        latitude, longitude, yaws = *np.radians(table[:, :2].T), np.unwrap(table[:, 5])
+        mercator = longitude + 1j * np.arcsinh(np.tan(latitude))
+        positions = (mercator - mercator[:1]) * EARTH_RADIUS * np.cos(latitude[:1])
+        positions += _camera_from_imu(calibration) * np.exp(1j * yaws)
+        speeds, yaw_rates = table[:, 8], table[:, 22]
+    elif (poses := root / "poses" / f"{name}.txt").is_file() and len(
+        table := number_rows(poses, 12)
+    ) > 1:
+        positions, yaws = (
+            table[:, 11] - 1j * table[:, 3],
+            np.unwrap(np.arctan2(-table[:, 2], table[:, 10])),
+        )
+        speeds, yaw_rates = (_rates(positions) * np.exp(-1j * yaws)).real, _rates(yaws)
+    else:
+        return []
+    return list(map(Ego, positions.tolist(), yaws.tolist(), speeds.tolist(), yaw_rates.tolist()))
+
+
+def _rates(values: Array) -> Array:
+    """Per second, over the last few frames."""
+    before = values[0] - np.arange(TWIST_FRAMES, 0, -1) * (values[1] - values[0])
+    return (values - np.concatenate([before, values])[: len(values)]) * FPS / TWIST_FRAMES
+
+
+def _camera_from_imu(calibration: dict[str, Array]) -> complex:
+    transform = np.eye(4)
+    for names in ("tr_velo_cam", "tr_velo_to_cam"), ("tr_imu_velo", "tr_imu_to_velo"):
+        row = next(
+            (calibration[name] for name in names if len(calibration.get(name, ())) == 12), None
+        )
+        if row is None:
+            return 0j
+        transform = transform @ np.vstack([row.reshape(3, 4), [0, 0, 0, 1]])
+    return complex(*np.linalg.inv(transform)[:2, 3])
+
+
+def _detections(path: Path) -> tuple[Array, Detections]:
+    """Each box's frame, and the boxes of all classes beside `path`."""
+    files = [
+        (file, label_of(file.parent.name))
+        for file in sorted(path.parents[1].glob(f"*/{path.name}"))
+    ]
+    tables = [number_rows(file, 6) for file, _ in files]
+    table = np.concatenate(tables)
+    labels = np.repeat([label for _, label in files], [len(each) for each in tables]).tolist()
+    kept = table[:, 5] >= LEAST_SCORE
+    return table[kept, 0], Detections.of(table[:, 1:5], table[:, 5], labels)[kept]
+
+
+def _truth(path: Path, egos: list[Ego]) -> Truth:
+    lines = [line for line in rows(path, 17, text_column=2) if line[2].lower() != "dontcare"]
+    lines = sorted((line for line in lines if 0 <= line[0] < len(egos)), key=lambda line: line[0])
+    kinds = np.array([kind_of(object_label(line[2])) for line in lines], int)
+    table = np.array([[*line[:2], *line[3:17]] for line in lines], float).reshape(-1, 16)
+    frames, ids, _, occluded = table[:, :4].astype(int).T
+    height, width, length, x, _, z, turn = table[:, 9:].T
+
+    ego = Trajectory.of(np.arange(len(egos)) / FPS, egos)
+    centres = ego.positions[frames] + (z - 1j * x) * np.exp(1j * ego.yaws[frames])
+    yaws, sizes = ego.yaws[frames] - turn - np.pi / 2, np.column_stack([length, width, height])
+    return Truth(
+        ego, Sightings(frames / FPS, ids, kinds, centres, yaws, sizes), table[:, 5:9], occluded == 2
+    )

@@ -1,0 +1,86 @@
+"""From the paths that users name to drives."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+from risk_tube_ros.core.errors import InputError
+from risk_tube_ros.core.files import PACKAGE
+from risk_tube_ros.core.frames import Detections, Frame
+from risk_tube_ros.detection.detector import Detector
+from risk_tube_ros.drives import bags, footage, kitti
+from risk_tube_ros.drives.drive import Drive
+from risk_tube_ros.drives.generated import read_generated
+from risk_tube_ros.drives.settings import DriveSettings
+
+SAMPLE = PACKAGE / "samples" / "street.mcap"
+SPLITS = ("train", "calibration", "test")
+
+
+def open_drive(path: Path, settings: DriveSettings, needs_images: bool = False) -> Drive:
+    """Any kind of drive. Its frames lack detections if it holds only images."""
+    if str(path) == "sample" and not path.exists():
+        path = SAMPLE
+    if not path.exists():
+        raise InputError(f"there is no {path}: check the path")
+    if bags.is_bag(path):
+        return bags.read_bag(path, settings, needs_images)
+    if path.suffix == ".npz":
+        return read_generated(path)
+    if root := kitti.kitti_root(path):
+        return kitti.read_kitti(path, root, settings)
+    if not path.is_dir():
+        return footage.read_video(path, settings)
+    if footage.pictures_in(path):
+        return footage.read_folder(path, settings)
+    inside = _drives_in(path)
+    cure = (
+        f"name one of them, such as {inside[0]}"
+        if inside
+        else "name a bag, a video or a folder of images"
+    )
+    raise InputError(f"{path} holds {len(inside) or 'no'} drives: {cure}")
+
+
+def split_of(index: int) -> str:
+    """8:1:1, by scenario."""
+    return SPLITS[max(index % 10 - 7, 0)]
+
+
+def find_drives(paths: Iterable[Path], split: str) -> list[Path]:
+    """Expand folders of drives. Of a folder that is split by scenario, only `split` is taken."""
+    found = []
+    for path in paths:
+        folder = path / split if all((path / name).is_dir() for name in SPLITS) else path
+        found += (folder.is_dir() and not bags.is_bag(folder) and _drives_in(folder)) or [folder]
+    return found
+
+
+def with_detections(drive: Drive, settings: DriveSettings, remember: bool = False) -> Drive:
+    """Run the detector on frames that need it. `remember` spares a second pass the work."""
+    known: dict[int, Detections] = {}
+
+    def detect(frame: Frame) -> Frame:
+        if frame.detections is not None or frame.image is None:
+            return frame
+        detector = _detector(settings)
+        try:
+            found = (
+                known[frame.stamp_ns] if frame.stamp_ns in known else detector.detect(frame.image())
+            )
+        except InputError as error:
+            return replace(frame, fault=str(error), image=None)
+        if remember:
+            known[frame.stamp_ns] = found
+        return replace(frame, detections=found)
+
+    return drive.mapped(detect)
+
+
+_detector = cache(Detector)
+
+
+def _drives_in(folder: Path) -> list[Path]:
+    own = [path for path in sorted(folder.iterdir()) if bags.is_bag(path) or path.suffix == ".npz"]
+    return kitti.kitti_sequences(folder) or own

@@ -1,0 +1,1 @@
+"""Calibration, metrics and reports on labelled drives."""

@@ -1,0 +1,99 @@
+"""Predictions beside the truth, in one table from which every figure is computed."""
+
+from dataclasses import dataclass, replace
+from zlib import crc32
+
+import numpy as np
+
+from risk_tube_ros.conformal.buffer_zones import BufferZones, groups_of
+from risk_tube_ros.core.arrays import Array, Rows
+from risk_tube_ros.evaluation.labels import NOBODY, Labels
+from risk_tube_ros.scene.observation import Observation
+from risk_tube_ros.tubes.model import Prediction
+from risk_tube_ros.tubes.regions import Estimates
+
+UNTRACKED = -30.0  # the logit of an object without a track
+
+
+@dataclass(frozen=True)
+class Outcomes(Rows):
+    """For each labelled frame, one row per track and one per object in view that has none."""
+
+    drives: Array  # a number for the drive's name, so the same scene counts once
+    stamps: Array
+    seconds: Array  # since the last frame
+    tracks: Array  # id, or NOBODY
+    actors: Array  # likewise
+    in_view: Array
+    detected: Array
+    phantom: Array
+    kinds: Array  # true
+    groups: Array  # as tracked
+    categories: Array  # predicted
+    truth: Array  # (N, STEPS)
+    logits: Array  # (N, STEPS)
+    states: Array  # (N, STEPS)
+    ranges: Array  # m: true if known, else estimated
+    ego_speeds: Array
+    planned: Array
+    region_errors: Array  # (N, STEPS); see tubes/regions.py
+    region_areas: Array  # (N, STEPS) m^2 at a margin of 1
+    gap_errors: Array
+    time_errors: Array
+
+    @classmethod
+    def of(
+        cls, drive: str, now: Observation, labels: Labels, prediction: Prediction, bumper: float
+    ) -> "Outcomes":
+        """With every state clear."""
+        tracks, own, rows = now.tracks, labels[: len(now.tracks)], len(labels)
+        estimates = Estimates.of(now, prediction)
+
+        def padded(column: Array, filler: object = np.nan) -> Array:
+            table = np.full((rows, *column.shape[1:]), filler, column.dtype)
+            table[: len(column)] = column
+            return table
+
+        groups = groups_of(labels.kinds, np.zeros(rows, bool))
+        groups[: len(tracks)] = groups_of(tracks.kinds, tracks.phantom)
+        categories = labels.categories.copy()
+        categories[: len(tracks)] = prediction.categories
+        return cls(
+            drives=np.full(rows, crc32(drive.encode())),
+            stamps=np.full(rows, now.stamp),
+            seconds=np.full(rows, now.seconds),
+            tracks=padded(tracks.ids, NOBODY),
+            actors=labels.actors,
+            in_view=labels.in_view,
+            detected=labels.detected,
+            phantom=padded(tracks.phantom, False),
+            kinds=labels.kinds,
+            groups=groups,
+            categories=categories,
+            truth=labels.steps,
+            logits=padded(prediction.logits.astype(np.float32), UNTRACKED),
+            states=np.zeros(labels.steps.shape, np.int8),
+            ranges=np.where(
+                np.isnan(labels.distances), padded(now.layout.near_end), labels.distances
+            ),
+            ego_speeds=np.full(rows, now.ego.speed),
+            planned=np.full(rows, now.course.timed),
+            region_errors=padded(estimates.region_errors(own.positions).astype(np.float32)),
+            region_areas=padded(np.pi * estimates.spreads.prod(-1).astype(np.float32)),
+            gap_errors=padded(estimates.gap_errors(own.distances)),
+            time_errors=padded(estimates.time_errors(own.distances, own.closing_speeds, bumper)),
+        )
+
+    @property
+    def risky(self) -> Array:
+        return self.truth.any(1)
+
+    @property
+    def individuals(self) -> Array:
+        """A number for each true object of each drive; phantoms count by their own id."""
+        return (self.drives << 31) + np.where(self.actors == NOBODY, self.tracks, self.actors)
+
+    def judged(self, zones: BufferZones) -> "Outcomes":
+        """With the states that these zones give, before any smoothing."""
+        states = zones.states(self.logits, self.categories, self.groups)
+        return replace(self, states=(states * (self.tracks != NOBODY)[:, None]).astype(np.int8))

@@ -1,0 +1,1 @@
+"""ROS messages as frames, for rclpy's and rosbags' message classes alike."""

@@ -1,0 +1,29 @@
+"""Recent values of a topic, by stamp."""
+
+from bisect import bisect_right
+from typing import Generic, TypeVar
+
+from risk_tube_ros.core.frames import NANO
+
+REWIND = NANO  # a stamp this far back means that time has started again
+T = TypeVar("T")
+
+
+class History(Generic[T]):
+    def __init__(self, length: int) -> None:
+        self.length = length
+        self.stamps: list[int] = []
+        self.values: list[T] = []
+
+    def add(self, stamp: int, value: T) -> None:
+        if self.stamps and stamp < self.stamps[-1] - REWIND:
+            self.stamps, self.values = [], []
+        index = bisect_right(self.stamps, stamp)
+        self.stamps.insert(index, stamp)
+        self.values.insert(index, value)
+        del self.stamps[: -self.length], self.values[: -self.length]
+
+    def at(self, stamp: int) -> tuple[int, T] | None:
+        """The last entry up to `stamp`, or else the first one after it."""
+        index = max(bisect_right(self.stamps, stamp) - 1, 0)
+        return (self.stamps[index], self.values[index]) if self.stamps else None

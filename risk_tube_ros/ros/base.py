@@ -1,0 +1,177 @@
+"""What all our nodes share: parameters from settings, matching inputs, and diagnostics."""
+
+import time
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from threading import Thread
+from typing import Any, Generic
+
+import rclpy
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
+from rclpy.clock import Clock, ClockType
+from rclpy.executors import ExternalShutdownException, SingleThreadedExecutor
+from rclpy.node import Node
+
+from risk_tube_ros.core.errors import InputError
+from risk_tube_ros.core.settings import LIVE, SettingsT, checked
+from risk_tube_ros.ros.inputs import Input
+
+MATCHING = 0.25  # s between looks at the publishers
+REPORTING = 1.0  # s between diagnostics
+
+
+class SettingsNode(Node, Generic[SettingsT]):
+    def __init__(self, name: str, kind: type[SettingsT]) -> None:
+        super().__init__(name, automatically_declare_parameters_from_overrides=True)
+        given = {key: value.value for key, value in self.get_parameters_by_prefix("").items()}
+        given = {
+            key: value
+            for key, value in given.items()
+            if not key.startswith(("qos_", "start_type_"))
+        }
+        self.settings = checked(kind, given)
+        self._declare(given)
+        self.add_on_set_parameters_callback(self._on_parameters)
+
+        self.inputs: dict[str, Input] = {}
+        self._steady = Clock(clock_type=ClockType.STEADY_TIME)
+        self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        self._reported: tuple[float, dict[str, int]] = time.monotonic(), {}
+        self.every(MATCHING, self._match)
+        self.every(REPORTING, self._report)
+
+    def listen(
+        self, name: str, callback: Callable[[Any], None], *types: Any, depth: int = 1
+    ) -> None:
+        self.inputs[name] = Input(self, name, types, callback, depth)
+
+    def every(self, seconds: float, callback: Callable[[], None]) -> Any:
+        """A timer on the wall clock, which also runs while simulated time stands still."""
+        return self.create_timer(seconds, callback, clock=self._steady)
+
+    def now(self) -> tuple[bool, float]:
+        """Whether it is simulated, and the time in s that silence is measured in.
+
+        A paused simulation is not silence. One that has ended, or never began, is.
+        """
+        clock = self.get_clock()
+        if (
+            clock.ros_time_is_active
+            and self.count_publishers("/clock")
+            and (now := clock.now().nanoseconds)
+        ):
+            return True, now / 1e9
+        return False, time.monotonic()
+
+    def settings_changed(self) -> None:
+        """Hand self.settings on to whatever uses them."""
+
+    def health(self) -> tuple[bytes, str, Mapping[str, object]]:
+        """Level, message and values for /diagnostics."""
+        return DiagnosticStatus.OK, "running", {}
+
+    def _declare(self, given: Mapping[str, object]) -> None:
+        for name, field in type(self.settings).model_fields.items():
+            if name in given:
+                self.undeclare_parameter(name)
+            value = getattr(self.settings, name)
+            descriptor = ParameterDescriptor(
+                description=field.description,
+                read_only=LIVE not in field.metadata,
+                dynamic_typing=True,
+            )
+            self.declare_parameter(
+                name,
+                str(value) if isinstance(value, Path) else value,
+                descriptor,
+                ignore_override=True,
+            )
+
+    def _on_parameters(self, parameters: list[Any]) -> Any:
+        changes = {parameter.name: parameter.value for parameter in parameters}
+        try:
+            self.settings = checked(type(self.settings), {**dict(self.settings), **changes})
+        except InputError as error:
+            return SetParametersResult(successful=False, reason=str(error))
+        self.settings_changed()
+        return SetParametersResult(successful=True)
+
+    def _match(self) -> None:
+        for each in self.inputs.values():
+            each.match()
+
+    def _report(self) -> None:
+        (then, before), now = self._reported, time.monotonic()
+        self._reported = now, {name: each.count for name, each in self.inputs.items()}
+        rates = {
+            f"{each.topic} (Hz)": round((each.count - before.get(name, 0)) / (now - then), 1)
+            for name, each in self.inputs.items()
+        }
+        level, text, values = self.health()
+        pairs = [KeyValue(key=key, value=str(value)) for key, value in {**rates, **values}.items()]
+        name = self.get_fully_qualified_name()
+        message = DiagnosticArray(
+            status=[
+                DiagnosticStatus(
+                    level=level, name=name, message=text, hardware_id=name, values=pairs
+                )
+            ]
+        )
+        message.header.stamp = self.get_clock().now().to_msg()
+        self._diagnostics.publish(message)
+
+
+class Silence:
+    """How long a node has gone without something."""
+
+    def __init__(self, node: SettingsNode[Any]) -> None:
+        self._node = node
+        self._since: tuple[bool, float] | None = None
+
+    def end(self) -> None:
+        self._since = self._node.now()
+
+    @property
+    def seconds(self) -> float:
+        """inf if it has never come, or if the clock is another one now."""
+        simulated, now = self._node.now()
+        if self._since is None or simulated != self._since[0]:
+            return float("inf")
+        self._since = simulated, min(self._since[1], now)  # a bag that loops turns the clock back
+        return now - self._since[1]
+
+
+def run(*kinds: Callable[[], Node]) -> None:
+    """Spin each node in a thread of its own, until shutdown. rclpy's MultiThreadedExecutor stalls."""
+    try:
+        rclpy.init()
+    except RuntimeError as error:
+        raise InputError(f"the ROS arguments or a parameter file are wrong: {error}") from None
+    nodes: list[Node] = []
+    try:
+        nodes += [kind() for kind in kinds]
+        threads = [Thread(target=_spin, args=(node,)) for node in nodes[1:]]
+        for thread in threads:
+            thread.start()
+        _spin(nodes[0])
+        for thread in threads:
+            thread.join()
+    finally:
+        for node in nodes:
+            node.destroy_node()
+        rclpy.try_shutdown()
+
+
+def _spin(node: Node) -> None:
+    executor = SingleThreadedExecutor()
+    executor.add_node(node)
+    try:
+        with suppress(KeyboardInterrupt, ExternalShutdownException):
+            executor.spin()
+    except Exception:
+        if rclpy.ok():  # or else the shutdown came in the middle of a callback
+            raise
+    finally:
+        rclpy.try_shutdown()

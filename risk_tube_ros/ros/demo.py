@@ -1,0 +1,97 @@
+"""A drive through both real nodes, and what a subscriber then receives."""
+
+import os
+import secrets
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack
+from typing import Any
+
+from sensor_msgs.msg import Image
+
+from risk_tube_msgs.msg import RiskTubeArray
+from risk_tube_ros.core.arrays import Array
+from risk_tube_ros.core.errors import InputError
+from risk_tube_ros.core.frames import NANO
+from risk_tube_ros.core.risk import State
+from risk_tube_ros.core.settings import NODE_SETTINGS
+from risk_tube_ros.core.status import Status
+from risk_tube_ros.drives.drive import Drive
+from risk_tube_ros.drives.settings import DriveSettings
+from risk_tube_ros.messages.convert import stamp_of
+from risk_tube_ros.messages.images import decode_image
+from risk_tube_ros.ros import wiring
+from risk_tube_ros.ros.player import player
+from risk_tube_ros.ros.processes import node_process
+
+START_UP = 120.0  # s; TensorRT may have an engine to build
+ANSWER = 5.0  # s for a frame
+GLYPHS = {State.CLEAR: ".", State.AMBIGUOUS: "?", State.RISK: "#"}
+
+
+def describe(tubes: Any) -> str:
+    """One line, in which each tube shows its 8 steps."""
+    parts = [
+        f"{'hidden ' + tube.label if tube.phantom else f'{tube.label} {tube.track_id}'} "
+        f"[{''.join(GLYPHS[state] for state in tube.states)}] {tube.gap:.0f} m"
+        for tube in sorted(tubes.tubes, key=lambda tube: tube.gap)
+    ]
+    return f"{stamp_of(tubes) / NANO:7.1f} s  {Status(tubes.status).name:8}  {'   '.join(parts) or '-'}"
+
+
+def through_the_nodes(
+    drive: Drive, settings: DriveSettings, draw: Callable[[float, Array], None]
+) -> Iterator[Any]:
+    """Yield the RiskTubeArray of each frame. A slow machine slows the drive, and loses no frame."""
+    # A domain of its own on this machine alone, so that no vehicle's planner hears the demo.
+    os.environ.update(wiring.SHARED_MEMORY, ROS_DOMAIN_ID=str(1 + secrets.randbelow(100)))
+    os.environ.update(
+        ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST",
+        ROS_LOCALHOST_ONLY="1" * (os.environ.get("ROS_DISTRO") == "humble"),
+    )
+    first, topics = next(drive.frames(), None), wiring.bridge_topics()
+    if first is None:
+        raise InputError(f"{drive.name} has no frames: name another drive")
+    given = settings.model_dump(exclude_defaults=True)
+    if first.camera:
+        given["camera_height"] = first.camera.above_ground
+    names = ["risk_tube_node", *["detector_node"] * (first.image is not None)]
+
+    with ExitStack() as stack:
+        nodes = [
+            stack.enter_context(node_process(name, topics, _parameters(name, given)))
+            for name in names
+        ]
+        node = stack.enter_context(player(topics, wiring.ROLE_NAME, settings.camera_x))
+        tubes, pictures = dict[int, Any](), dict[int, Any]()
+
+        def keep(into: dict[int, Any]) -> Callable[[Any], None]:
+            return lambda message: into.update({stamp_of(message): message})
+
+        node.create_subscription(RiskTubeArray, "/risk_tubes", keep(tubes), 10)
+        node.create_subscription(Image, "/risk_tubes/image", keep(pictures), 10)
+
+        def ended() -> bool:
+            return any(process.poll() is not None for process in nodes)
+
+        def ready() -> bool:
+            return bool(pictures) and node.count_publishers("/detections") == len(nodes) - 1
+
+        node.wait(START_UP, lambda: ended() or ready())
+        for frame in node.play(drive, 1.0, 0.0):
+            stamp = frame.stamp_ns
+            tubes.clear()
+            pictures.clear()
+            node.wait(
+                ANSWER,
+                lambda at=stamp: ended() or (at in pictures and at in tubes and tubes[at].status),
+            )  # type: ignore[misc]
+            if ended():
+                raise InputError("a node has ended: its own error above says why")
+            if stamp in pictures and stamp in tubes:
+                draw(frame.stamp, decode_image(pictures[stamp]))
+                yield tubes[stamp]
+
+
+def _parameters(node: str, given: Mapping[str, object]) -> dict[str, object]:
+    own = {name: value for name, value in given.items() if name in NODE_SETTINGS[node].model_fields}
+    return {**own, "use_sim_time": True}

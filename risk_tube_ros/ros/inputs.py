@@ -1,0 +1,72 @@
+"""Subscriptions that match whoever publishes."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+
+
+class Input:
+    """A reliable subscriber hears nothing from a best-effort camera, and a best-effort one loses
+    most large images of a reliable camera. So this one looks at the publishers, again and again."""
+
+    def __init__(
+        self,
+        node: Node,
+        name: str,
+        types: Sequence[Any],
+        callback: Callable[[Any], None],
+        depth: int,
+    ) -> None:
+        self.topic: str = node.resolve_topic_name(name)
+        self.count = 0
+        self._node, self._name, self._callback, self._depth = node, name, callback, depth
+        self._types = {
+            f"{kind.__module__.partition('.')[0]}/msg/{kind.__name__}": kind for kind in types
+        }
+        self._publishers: list[Any] = []
+        self._terms = types[0], True, False
+        self._subscription = self._subscribe()
+
+    def match(self) -> None:
+        self._publishers = self._node.get_publishers_info_by_topic(self._name)
+        if not (fitting := [each for each in self._publishers if each.topic_type in self._types]):
+            return
+        offers = [each.qos_profile for each in fitting]
+        terms = (
+            self._types[fitting[0].topic_type],
+            all(offer.reliability == ReliabilityPolicy.RELIABLE for offer in offers),
+            all(offer.durability == DurabilityPolicy.TRANSIENT_LOCAL for offer in offers),
+        )
+        if terms != self._terms:
+            self._terms = terms
+            self._node.destroy_subscription(self._subscription)
+            self._subscription = self._subscribe()
+
+    def why_silent(self) -> str:
+        types = {each.topic_type for each in self._publishers}
+        if not types:
+            return f"nothing publishes {self.topic}: check the remapping of `{self._name}`"
+        if not types & self._types.keys():
+            return (
+                f"{self.topic} carries {', '.join(sorted(types))}, not {' or '.join(self._types)}"
+            )
+        return f"{self.topic} is silent"
+
+    def _subscribe(self) -> Any:
+        kind, reliable, latched = self._terms
+        qos = QoSProfile(
+            depth=self._depth,
+            reliability=ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT,
+            durability=DurabilityPolicy.TRANSIENT_LOCAL if latched else DurabilityPolicy.VOLATILE,
+        )
+        return self._node.create_subscription(kind, self._name, self._receive, qos)
+
+    def _receive(self, message: Any) -> None:
+        self.count += 1
+        try:
+            self._callback(message)
+        except Exception as error:  # one bad message must not end the node
+            warning = f"dropped a message on {self.topic}: {error}"
+            self._node.get_logger().warning(warning, throttle_duration_sec=2)

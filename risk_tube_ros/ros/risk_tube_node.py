@@ -1,0 +1,193 @@
+"""risk_tube_node: converts messages, calls the pipeline, and converts back."""
+
+import time
+from collections import deque
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from diagnostic_msgs.msg import DiagnosticStatus
+from nav_msgs.msg import Odometry, Path
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image
+from std_srvs.srv import Trigger
+from vision_msgs.msg import Detection2DArray
+from visualization_msgs.msg import MarkerArray
+
+from risk_tube_msgs.msg import RiskFeedback, RiskTubeArray
+from risk_tube_ros.core.errors import InputError
+from risk_tube_ros.core.frames import NANO, Detections, Frame
+from risk_tube_ros.core.risk import STEPS
+from risk_tube_ros.core.settings import RiskNodeSettings
+from risk_tube_ros.core.status import Reason, Status
+from risk_tube_ros.drawing.overlay import annotated
+from risk_tube_ros.messages.assembler import WAIT, Assembler
+from risk_tube_ros.messages.convert import detections_of, stamp_of
+from risk_tube_ros.ros import outputs
+from risk_tube_ros.ros.base import SettingsNode, Silence
+from risk_tube_ros.ros.markers import markers_of
+from risk_tube_ros.tubes.keeper import StateKeeper
+from risk_tube_ros.tubes.pipeline import Pipeline
+from risk_tube_ros.tubes.result import Result
+
+WATCHING = 0.05  # s between looks at the silence, and so between STALE messages
+GRACE = 0.15  # s by which a slow camera's frame may be late
+LONGEST_SILENCE = 1.0  # s
+SAVING = 2.0  # s
+LIVE_WITHIN = 10.0  # s between a stamp and the wall clock; beyond it, the input is a replay
+LEVELS = {
+    Status.OK: DiagnosticStatus.OK,
+    Status.DEGRADED: DiagnosticStatus.WARN,
+    Status.STALE: DiagnosticStatus.ERROR,
+}
+
+
+class RiskTubeNode(SettingsNode[RiskNodeSettings]):
+    def __init__(self) -> None:
+        super().__init__("risk_tube_node", RiskNodeSettings)
+        self._pipeline, self._assembler = Pipeline(self.settings), Assembler(self.settings)
+        self._pipeline.warm_up()
+        camera = f"{self.get_fully_qualified_name()} {self.resolve_topic_name('camera_info')}"
+        self._keeper = StateKeeper(self._pipeline, self.settings.state_file, camera)
+        self._waiting: tuple[int, Detections] | None = None
+        self._silence, self._stamps = Silence(self), deque[int](maxlen=8)
+        self._last = self._pipeline.stale(0, Reason.NO_DETECTIONS, "")
+        self._figures: dict[str, float] = {"late frames dropped": 0}
+
+        self._tubes = self.create_publisher(RiskTubeArray, "risk_tubes", 1)
+        self._markers = self.create_publisher(MarkerArray, "risk_tubes/markers", 1)
+        self._image = self.create_publisher(Image, "risk_tubes/image", 1)
+        self.listen("camera_info", self._assembler.add_camera_info, CameraInfo, depth=5)
+        self.listen("odom", self._then_check(self._assembler.odometry.add), Odometry, depth=50)
+        self.listen("plan", self._then_check(self._assembler.add_plan), Path)
+        self.listen(
+            "image", self._then_check(self._assembler.add_image), Image, CompressedImage, depth=2
+        )
+        self.listen("detections", self._then_check(self._on_detections), Detection2DArray)
+        self.listen("risk_feedback", self._on_feedback, RiskFeedback, depth=100)
+        self.create_service(Trigger, "~/reset", self._on_reset)
+        self._deadline = self.every(WAIT, self._process)
+        self._deadline.cancel()
+        self.every(WATCHING, self._watch)
+        self.every(SAVING, self._save)
+
+    def settings_changed(self) -> None:
+        self._pipeline.settings = self._assembler.settings = self.settings
+
+    def health(self) -> tuple[bytes, str, Mapping[str, object]]:
+        last = self._last
+        if last.status is not Status.OK:
+            self.get_logger().warning(
+                f"{last.status.name}: {last.status_reason}", throttle_duration_sec=10
+            )
+        return LEVELS[last.status], last.status_reason or "ok", {
+            **self._figures,
+            "model": self._pipeline.model.folder.name,
+            "provider": "CPUExecutionProvider",
+            "estimated coverage": round(last.estimated_coverage, 3),
+            "tracks behind that estimate": last.coverage_tracks,
+            "online state": self._keeper.path if self._keeper.keeping else "not kept",
+        }  # fmt: skip
+
+    def destroy_node(self) -> None:
+        self._save()
+        super().destroy_node()
+
+    def _then_check(self, take: Any) -> Any:
+        def callback(message: Any) -> None:
+            take(message)
+            if self._waiting and not self._assembler.expects_more(self._waiting[0]):
+                self._process()
+
+        return callback
+
+    def _on_detections(self, message: Any) -> None:
+        self._process()
+        self._assembler.wants_images = (
+            self._pipeline.model.needs_images or self._image.get_subscription_count() > 0
+        )
+        self._waiting = stamp_of(message), detections_of(message)
+        self._deadline.reset()
+
+    def _process(self) -> None:
+        self._deadline.cancel()
+        if self._waiting is None:
+            return
+        began, frame, self._waiting = (
+            time.perf_counter(),
+            self._assembler.frame(*self._waiting),
+            None,
+        )
+        with suppress(OSError):
+            self._keeper.follow(
+                live=not self.get_clock().ros_time_is_active
+                and abs(time.time() - frame.stamp) < LIVE_WITHIN
+            )
+        if (result := self._pipeline.process(frame)) is None:
+            self._figures["late frames dropped"] += 1
+            return
+        self._silence.end()
+        self._stamps.append(frame.stamp_ns)
+        self._publish(result, frame)
+        self._figures["processing (ms)"] = round((time.perf_counter() - began) * 1e3, 1)
+        self._figures["latency since capture (ms)"] = round(
+            (self.get_clock().now().nanoseconds - frame.stamp_ns) / 1e6, 1
+        )
+
+    def _watch(self) -> None:
+        gaps = np.diff(self._stamps) / NANO
+        period = gaps[gaps < LONGEST_SILENCE].max(initial=0)
+        if self._silence.seconds > max(
+            self.settings.stale_after, min(period + GRACE, LONGEST_SILENCE)
+        ):
+            frame_id, why = (
+                self._assembler.odometry.child_frame_id,
+                self.inputs["detections"].why_silent(),
+            )
+            self._publish(self._pipeline.stale(0, Reason.NO_DETECTIONS, frame_id, why))
+
+    def _publish(self, result: Result, frame: Frame | None = None) -> None:
+        for reason, name in (Reason.NO_CAMERA, "camera_info"), (Reason.NO_ODOMETRY, "odom"):
+            if result.reasons & reason:
+                result = replace(result, detail=self.inputs[name].why_silent())
+        if result.status is Status.STALE:
+            result = replace(result, stamp_ns=self.get_clock().now().nanoseconds)
+        self._last, message = result, outputs.tube_array(result)
+        self._tubes.publish(message)
+        if self._markers.get_subscription_count():
+            self._markers.publish(markers_of(result, self.settings))
+        if self._image.get_subscription_count():
+            with suppress(InputError):  # the detector reports images that cannot be decoded
+                picture = annotated(frame or Frame(0, None, None), result, self.settings)
+                self._image.publish(outputs.image(message.header, picture))
+
+    def _on_feedback(self, message: Any) -> None:
+        if len(message.true_steps) != STEPS * len(message.track_ids):
+            raise InputError(f"true_steps must hold {STEPS} values for each of the track_ids")
+        risks = dict(
+            zip(message.track_ids, np.reshape(message.true_steps, (-1, STEPS)), strict=True)
+        )
+        if not self._pipeline.learner.feedback(stamp_of(message) / NANO, risks):
+            raise InputError(
+                "its stamp is not that of a recent, unlabelled frame, or `online` is off"
+            )
+
+    def _on_reset(self, _: Any, response: Any) -> Any:
+        try:
+            self._keeper.reset()
+            response.success, response.message = (
+                True,
+                "the buffer zones are the calibration's again",
+            )
+        except OSError as error:
+            response.message = f"reset, but not saved: {error}"
+        return response
+
+    def _save(self) -> None:
+        try:
+            self._keeper.save()
+        except OSError as error:
+            self.get_logger().error(
+                f"the online state was not saved: {error}", throttle_duration_sec=60
+            )

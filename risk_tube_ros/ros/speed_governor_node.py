@@ -1,0 +1,75 @@
+"""speed_governor_node: a consumer of /risk_tubes, and the example for writing your own."""
+
+from typing import Any
+
+import numpy as np
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from sensor_msgs.msg import PointCloud2
+from std_msgs.msg import Float64, Header
+
+from risk_tube_msgs.msg import RiskTubeArray, SpeedLimit
+from risk_tube_ros.core.arrays import Array
+from risk_tube_ros.core.settings import GovernorSettings
+from risk_tube_ros.core.status import Status
+from risk_tube_ros.ros.base import SettingsNode, Silence
+from risk_tube_ros.ros.nav2 import obstacle_cloud
+from risk_tube_ros.tubes.governor import Governor, Hazard, Limit
+
+COASTING = 1.0  # m/s above the limit that CARLA's agent may lose without its brake
+
+
+def ground(points: list[Any]) -> Array:
+    return np.array([complex(point.x, point.y) for point in points])
+
+
+def hazard_of(tube: Any) -> Hazard:
+    motion = tube.gap, tube.closing_speed, tube.size.y, ground(tube.region_centres)
+    return Hazard(tube.track_id, tube.label, tube.phantom, np.asarray(tube.states), *motion)
+
+
+class SpeedGovernorNode(SettingsNode[GovernorSettings]):
+    def __init__(self) -> None:
+        super().__init__("speed_governor_node", GovernorSettings)
+        self._governor, self._silence, self._frame_id = (
+            Governor(self.settings),
+            Silence(self),
+            "base_link",
+        )
+        latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+        self._limits = self.create_publisher(SpeedLimit, "speed_limit", latched)
+        self._targets = self.create_publisher(Float64, "target_speed", latched)
+        self._clouds = self.create_publisher(PointCloud2, "risk_tubes/points", 1)
+        self.listen("risk_tubes", self._on_tubes, RiskTubeArray)
+        self.every(0.05, self._watch)
+
+    def settings_changed(self) -> None:
+        self._governor.settings = self.settings
+
+    def _on_tubes(self, tubes: Any) -> None:
+        seconds, self._frame_id = min(self._silence.seconds, 0.5), tubes.header.frame_id
+        hazards = map(hazard_of, tubes.tubes)
+        limit = self._governor.update(
+            Status(tubes.status), tubes.ego_speed, ground(tubes.corridor), hazards, seconds
+        )
+        self._silence.end()
+        self._publish(limit, tubes)
+
+    def _watch(self) -> None:
+        if self._silence.seconds > self.settings.silence_after:
+            header = Header(stamp=self.get_clock().now().to_msg(), frame_id=self._frame_id)
+            self._publish(
+                self._governor.stop(self.inputs["risk_tubes"].why_silent()),
+                RiskTubeArray(header=header),
+            )
+
+    def _publish(self, limit: Limit, tubes: Any) -> None:
+        speed = float(limit.speed)
+        self._limits.publish(
+            SpeedLimit(
+                header=tubes.header, speed=speed, reason=limit.reason, track_id=limit.track_id
+            )
+        )
+        # That agent never brakes in part: a lower target coasts, and only 0 brakes.
+        self._targets.publish(Float64(data=speed if tubes.ego_speed < speed + COASTING else 0.0))
+        if self._clouds.get_subscription_count():
+            self._clouds.publish(obstacle_cloud(tubes))

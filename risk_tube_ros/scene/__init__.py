@@ -1,0 +1,1 @@
+"""From frames to the windows that the network sees."""

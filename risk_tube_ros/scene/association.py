@@ -1,0 +1,44 @@
+"""Which box belongs to which track."""
+
+import numpy as np
+
+from risk_tube_ros.core.arrays import Array
+from risk_tube_ros.core.boxes import assign, iou
+from risk_tube_ros.core.labels import VULNERABLE, Kind
+from risk_tube_ros.scene.tracks import Tracks
+
+GATE = 12.0  # squared Mahalanobis distance
+SURE_OVERLAP = 0.5  # IoU at which a box may match whatever the filter expects
+REACH = 6.0  # box heights per s that a box may lie from where it is expected
+RESCALING = 1.3  # the factor by which its height may differ
+OVERLAP_WEIGHT = 10.0
+MATCH_REWARD = 15.0
+
+_either_unknown = np.logical_or.outer(*[np.arange(len(Kind)) == Kind.UNKNOWN] * 2)
+COMPATIBLE = np.equal.outer(VULNERABLE, VULNERABLE) | _either_unknown
+
+
+def associate(
+    tracks: Tracks, expected: Array, covariance: Array, found: Array, kinds: Array, seconds: float
+) -> tuple[Array, Array]:
+    """Matching rows of the tracks' `expected` (N, 4) and of the `found` (M, 4) ray boxes.
+
+    Overlap alone loses fast objects at low frame rates. The filter's uncertainty alone lets a
+    track that is leaving the picture take any newcomer's box. So either may match, within reason.
+    """
+    error = found - expected[:, None]
+    distance = np.einsum("nmi,nmi->nm", error @ np.linalg.inv(covariance), error)
+    overlap = iou(expected[:, None], found)
+
+    heights = found[:, 3] - found[:, 1]
+    ratio = (expected[:, 3] - expected[:, 1])[:, None] / heights
+    limit = RESCALING + seconds
+    likely = (distance < GATE) & (ratio < limit) & (ratio * limit > 1)
+    likely &= np.maximum(np.abs(error[..., 0]), np.abs(error[..., 2])) < REACH * seconds * heights
+    likely &= (tracks.unseen < 2.5 * seconds)[:, None] | (overlap > 0.1)
+
+    own = tracks.kinds
+    allowed = (likely | (overlap > SURE_OVERLAP)) & COMPATIBLE[own][:, kinds]
+    cost = np.minimum(distance, GATE) / 2 - OVERLAP_WEIGHT * overlap + 2 * (own[:, None] != kinds)
+    cost += 2 * (tracks.unseen > seconds)[:, None] + 2 * (tracks.hits == 1)[:, None]
+    return assign(np.where(allowed, cost - MATCH_REWARD, 0), allowed)

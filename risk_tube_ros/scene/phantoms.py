@@ -1,0 +1,73 @@
+"""Places behind standing vehicles from which an unseen road user could reach the corridor."""
+
+import numpy as np
+
+from risk_tube_ros.core.arrays import Array, columns
+from risk_tube_ros.core.camera import Camera, clip
+from risk_tube_ros.core.frames import Ego
+from risk_tube_ros.core.labels import LABELS, VULNERABLE, Kind
+from risk_tube_ros.core.risk import HORIZON, corridor_length
+from risk_tube_ros.scene import bodies
+from risk_tube_ros.scene.layout import Layout
+from risk_tube_ros.scene.tracks import Tracks
+
+PHANTOM_IDS = 1 << 30  # added to the occluder's id
+WALKING = 1.5  # m/s
+DRIVING = 6.0  # m/s
+LEAST_EGO_SPEED = 2.0  # m/s; a phantom asks for less speed, and there is none to give
+STANDING = 2.5  # m/s; monocular speeds of parked vehicles are this uncertain
+BESIDE = 0.5  # m from the path to the occluder; nearer ones are in the way themselves
+KERBSIDE = 3.5  # m, likewise; beyond it, a walker is seen in time
+JUNCTION = 9.0  # m, likewise, for a lorry or bus that could hide a crossing car
+CAR_HIDER = 2.3  # m of height
+GIVE_WAY = 2.0  # m between a phantom and a road user who has come out
+FRESH = 2.0  # s for which a track counts as just come out
+IS_VEHICLE = ~VULNERABLE & bodies.ON_WHEELS
+
+
+def phantoms_of(tracks: Tracks, layout: Layout, ego: Ego, camera: Camera) -> Tracks | None:
+    """One phantom just beyond each occluder, heading for the path."""
+    if ego.speed < LEAST_EGO_SPEED:
+        return None
+    far_end, side = layout.along + layout.half_along, layout.near_side
+    reach = np.where(layout.sizes[:, 2] > CAR_HIDER, JUNCTION, KERBSIDE)
+    hides = IS_VEHICLE[tracks.kinds] & (tracks.hits > 1) & (np.abs(layout.velocities) < STANDING)
+    hides &= (side > BESIDE) & (side < reach) & (far_end > 3)
+    hides &= far_end < ego.speed * HORIZON + corridor_length(ego.speed)
+    if not hides.any():
+        return None
+
+    at = layout[hides]
+    kinds = np.where(at.near_side > KERBSIDE, Kind.CAR, Kind.PERSON)
+    size, inward = bodies.USUAL_SIZE[kinds], -1j * np.sign(at.left) * at.tangents
+    centres = at.centres + at.tangents * (at.half_along + 0.3 + size[:, 1] / 2)
+    centres += inward * (at.half_across - 0.2 - size[:, 0] / 2)
+    fresh = layout.centres[VULNERABLE[tracks.kinds] & (tracks.age < FRESH)]
+    free = (np.abs(centres[:, None] - fresh) > GIVE_WAY).all(1)
+
+    centres, heading = ego.to_world(centres), inward * ego.heading
+    velocity = heading * np.where(kinds == Kind.CAR, DRIVING, WALKING)
+    motion = centres.real, centres.imag, velocity.real, velocity.imag, np.angle(heading)
+    states = columns(*motion, *size.T, 0)
+    return _as_tracks(states, kinds, tracks[hides], ego, camera)[free]
+
+
+def _as_tracks(states: Array, kinds: Array, occluders: Tracks, ego: Ego, camera: Camera) -> Tracks:
+    outline = ego.to_local(bodies.outlines_of(states))
+    rays = clip(camera.cuboid_boxes(outline, states[:, bodies.HEIGHT]), camera.view)
+    nothing = np.zeros(len(states))
+    return Tracks(
+        ids=occluders.ids + PHANTOM_IDS,
+        labels=LABELS[kinds],
+        votes=np.eye(len(Kind))[kinds],
+        states=states,
+        covariances=occluders.covariances,
+        boxes=camera.to_pixels(rays),
+        rays=rays,
+        scores=nothing,
+        surprises=np.zeros((len(states), 4)),
+        hits=nothing.astype(int),
+        age=occluders.age,
+        unseen=nothing,
+        occluders=occluders.ids,
+    )

@@ -1,0 +1,70 @@
+"""The pipeline's left half: frames in, windows out."""
+
+from risk_tube_ros.core.camera import Camera
+from risk_tube_ros.core.frames import Detections, Frame
+from risk_tube_ros.core.settings import TubeSettings
+from risk_tube_ros.core.status import Reason
+from risk_tube_ros.scene.course import course_of
+from risk_tube_ros.scene.intake import EgoMotion, Timeline, Timing, usable_boxes
+from risk_tube_ros.scene.layout import Layout
+from risk_tube_ros.scene.observation import Observation
+from risk_tube_ros.scene.phantoms import phantoms_of
+from risk_tube_ros.scene.tracker import Tracker
+from risk_tube_ros.scene.tracks import Tracks
+from risk_tube_ros.scene.window import FrameBuffer, Window
+
+
+class Scene:
+    def __init__(self, settings: TubeSettings) -> None:
+        self.settings = settings
+        self.epoch = 0  # counts the breaks across which positions cannot be compared
+        self._timeline = Timeline()
+        self._tracker = Tracker()
+        self.reset()
+
+    def reset(self) -> None:
+        self.epoch += 1
+        self._tracker.reset()
+        self._motion = EgoMotion()
+        self._buffer = FrameBuffer()
+
+    def update(self, frame: Frame, camera: Camera, found: Detections) -> Window | Timing:
+        """The frame's window, or what is wrong with its stamp."""
+        timing = self._timeline.judge(frame.stamp_ns)
+        if timing is Timing.RESTART:
+            self.reset()
+        elif timing is not Timing.NEXT:
+            return timing
+
+        settings, motion, seconds = self.settings, self._motion, self._timeline.seconds
+        expected = motion.update(frame.ego, seconds, settings.speed)
+        ego = motion.ego
+        assert ego is not None
+        if expected:
+            self._tracker.move(expected, ego)
+            self.epoch += 1
+
+        found, reasons = usable_boxes(found, camera, settings.max_boxes)
+        if camera.assumed:
+            reasons |= Reason.ASSUMED_CAMERA
+        tracks = self._tracker.update(found, seconds, ego, frame.ego is not None, camera)
+        course = course_of(ego, frame.plan if frame.ego else None, frame.stamp)
+        layout = Layout.of(tracks, ego, course.path)
+        if settings.phantoms and (phantoms := phantoms_of(tracks, layout, ego, camera)):
+            tracks = Tracks.join([tracks, phantoms])
+            layout = Layout.join([layout, Layout.of(phantoms, ego, course.path)])
+        return self._buffer.push(
+            Observation(
+                stamp=frame.stamp,
+                seconds=seconds,
+                camera=camera,
+                ego=ego,
+                acceleration=motion.acceleration,
+                yaw_acceleration=motion.yaw_acceleration,
+                course=course,
+                tracks=tracks,
+                layout=layout,
+                vehicle_width=settings.vehicle_width,
+                reasons=reasons | motion.reasons,
+            )
+        )

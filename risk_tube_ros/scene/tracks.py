@@ -1,0 +1,43 @@
+"""The tracked scene at one moment."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from risk_tube_ros.core.arrays import Array, Rows
+from risk_tube_ros.core.risk import Sightings
+from risk_tube_ros.scene import bodies
+
+NO_OCCLUDER = 0  # ids start at 1
+
+
+@dataclass(frozen=True)
+class Tracks(Rows):
+    """In order of id."""
+
+    ids: Array
+    labels: Array  # of str
+    votes: Array  # (N, len(Kind)) fading sums of the detector's scores
+    states: Array  # (N, STATES); see bodies.py
+    covariances: Array  # (N, STATES, STATES)
+    boxes: Array  # (N, 4) in pixels: detected, or else expected
+    rays: Array  # (N, 4) the same as ray boxes
+    scores: Array  # the last box's
+    surprises: Array  # (N, 4) running mean of the box's error, in box heights
+    hits: Array  # how many boxes it has had
+    age: Array  # s since the first box
+    unseen: Array  # s since the last box
+    occluders: Array  # the id of the track that hides it, or NO_OCCLUDER
+
+    @property
+    def kinds(self) -> Array:
+        return self.votes.argmax(1)
+
+    @property
+    def phantom(self) -> Array:
+        return self.hits == 0
+
+    def sightings(self, now: float) -> Sightings:
+        states, times = self.states, np.full(len(self), now)
+        pose = bodies.centres(states), states[:, bodies.YAW], states[:, bodies.SIZE]
+        return Sightings(times, self.ids, self.kinds, *pose)

@@ -1,0 +1,55 @@
+"""The three-frame buffer: the tracked scene 1 s ago, 0.5 s ago and now, chosen by stamp."""
+
+from collections import deque
+from dataclasses import dataclass
+
+import numpy as np
+
+from risk_tube_ros.core.arrays import Array, lookup
+from risk_tube_ros.core.risk import STEP
+from risk_tube_ros.scene.observation import EGO_FEATURES, OBJECT_FEATURES, Observation
+
+AGES = (2 * STEP, STEP, 0.0)
+TOLERANCE = 0.3  # s between an age and the frame that stands for it
+
+
+@dataclass(frozen=True)
+class Window:
+    frames: tuple[Observation | None, ...]  # oldest first; None where there was no frame
+    now: Observation
+
+    def aligned(self, rows: list[Array | None], width: int) -> Array:
+        """(N, 3, width): each frame's rows by the present tracks, and 0 where one was absent."""
+        ids = self.now.tracks.ids
+        table = np.zeros((len(ids), len(AGES), width), np.float32)
+        for slot, (frame, values) in enumerate(zip(self.frames, rows, strict=True)):
+            if frame and values is not None:
+                index, present = lookup(ids, frame.tracks.ids)
+                table[present, slot] = values[index[present]]
+        return table
+
+    def inputs(self) -> dict[str, Array]:
+        """What the network's `kinematic` variant takes."""
+        absent = np.zeros(EGO_FEATURES, np.float32)
+        objects = [frame.object_features if frame else None for frame in self.frames]
+        return {
+            "objects": self.aligned(objects, OBJECT_FEATURES),
+            "ego": np.array([[frame.ego_features if frame else absent for frame in self.frames]]),
+            "steps": self.now.step_features,
+        }
+
+
+class FrameBuffer:
+    def __init__(self) -> None:
+        self._frames: deque[Observation] = deque()
+
+    def push(self, now: Observation) -> Window:
+        self._frames.append(now)
+        while now.stamp - self._frames[0].stamp > AGES[0] + TOLERANCE:
+            self._frames.popleft()
+        return Window(tuple(self._nearest(now.stamp - age) for age in AGES), now)
+
+    def _nearest(self, stamp: float) -> Observation | None:
+        # Rounding settles ties in the same way whatever the clock's epoch.
+        frame = min(self._frames, key=lambda frame: round(abs(frame.stamp - stamp), 4))
+        return frame if round(abs(frame.stamp - stamp), 4) < TOLERANCE else None

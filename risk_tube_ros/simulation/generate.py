@@ -1,0 +1,122 @@
+"""Generated drives: a random scenario, driven by its own driver and seen by a random sensor."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.random import Generator
+
+from risk_tube_ros.core.camera import Camera
+from risk_tube_ros.core.frames import Frame, Plan
+from risk_tube_ros.core.risk import PATH_SECONDS, TICK
+from risk_tube_ros.drives.drive import Drive, Truth
+from risk_tube_ros.simulation.hazards import Hazard
+from risk_tube_ros.simulation.scenarios import DURATION, random_scenario
+from risk_tube_ros.simulation.sensor import Sensor, random_camera
+from risk_tube_ros.simulation.world import Scenario, World
+
+WATCHED = DURATION - PATH_SECONDS  # s; the rest of a scenario only supplies labels
+# The world's tick in s and ticks per frame, with their share of drives.
+RATES = {
+    (0.1, 1): 0.7,
+    (0.05, 1): 0.08,
+    (1 / 30, 1): 0.02,
+    (0.1, 2): 0.1,
+    (0.1, 3): 0.05,
+    (0.1, 5): 0.05,
+}
+BLIND, TIMED_PLAN, ROUTE = 0.1, 0.22, 0.06  # shares of drives
+
+
+def generated_drive(
+    seed: Sequence[int],
+    hazards: Sequence[Hazard] | None = None,
+    adjust: Callable[[Sensor], None] | None = None,
+) -> Drive:
+    """The drive for a seed. `adjust` may change the sensor first."""
+    rng = np.random.default_rng(seed)
+    tick, stride = list(RATES)[rng.choice(len(RATES), p=list(RATES.values()))]
+    world = World(random_scenario(rng, tick, hazards))
+    sensor = Sensor(rng, world, random_camera(rng))
+    if adjust:
+        adjust(sensor)
+    frames, truth = record(world, sensor, stride)
+    frames = _as_equipped(rng, frames, truth, world.scenario)
+    name = "-".join(map(str, seed))
+    drive = Drive(name, len(frames), lambda: iter(frames), lambda: truth, generated=True)
+    return mirrored(drive) if rng.random() < 0.5 else drive
+
+
+def record(
+    world: World, sensor: Sensor, stride: int, watched: float = WATCHED
+) -> tuple[list[Frame], Truth]:
+    """Drive to the end. The camera stops after `watched` seconds, or at a crash."""
+    sightings = world.scenario.sightings()
+    boxes = np.full((len(world.scenario.roads.times), len(world.scenario.actors), 4), np.nan)
+    hidden, frames = np.ones(boxes.shape[:2], bool), []
+    while not world.over:
+        if world.tick % stride == 0 and world.time < watched + TICK:
+            frame, boxes[world.tick], hidden[world.tick] = sensor.look()
+            frames.append(frame)
+            if world.clearances()[0].min() < -0.3:
+                watched = 0
+        world.step(world.drivers_speed())
+    return frames, Truth(world.trajectory, sightings, boxes.reshape(-1, 4), hidden.ravel())
+
+
+def _as_equipped(
+    rng: Generator, frames: list[Frame], truth: Truth, scenario: Scenario
+) -> list[Frame]:
+    """Some vehicles have a planner, and some lack odometry and camera info."""
+    choice = rng.random()
+    if choice < BLIND:
+        camera = frames[0].camera
+        assert camera is not None
+        if rng.random() < 0.6:
+            guess = Camera.from_fov(camera.width, camera.height, None)
+            camera = replace(guess, pitch=camera.pitch + rng.normal(0, 0.02))
+        return [replace(frame, ego=None, camera=camera) for frame in frames]
+    if choice > BLIND + TIMED_PLAN + ROUTE:
+        return frames
+
+    def planned(frame: Frame) -> Frame:
+        assert frame.ego is not None
+        plan = truth.plan_at(frame.stamp)
+        drift = frame.ego.position - plan.points[0]
+        if choice > BLIND + TIMED_PLAN:
+            plan = Plan(scenario.roads.route.points[::3], None)
+        return replace(frame, plan=replace(plan, points=plan.points + drift))
+
+    return list(map(planned, frames))
+
+
+def mirrored(drive: Drive) -> Drive:
+    """The same drive in a country where traffic keeps left."""
+    assert drive.truth is not None
+    truth, camera = drive.truth(), next(drive.frames()).camera
+    assert camera is not None
+
+    def flipped(boxes: np.ndarray) -> np.ndarray:
+        return boxes[:, [2, 1, 0, 3]] * [-1, 1, -1, 1] + [camera.width, 0, camera.width, 0]
+
+    def flip(frame: Frame) -> Frame:
+        ego, plan, found = frame.ego, frame.plan, frame.detections
+        assert found is not None
+        if ego:
+            ego = replace(
+                ego, position=ego.position.conjugate(), yaw=-ego.yaw, yaw_rate=-ego.yaw_rate
+            )
+        if plan:
+            plan = replace(plan, points=plan.points.conj())
+        return replace(
+            frame, ego=ego, plan=plan, detections=replace(found, boxes=flipped(found.boxes))
+        )
+
+    ego, seen = truth.ego, truth.sightings
+    truth = Truth(
+        replace(ego, positions=ego.positions.conj(), yaws=-ego.yaws),
+        replace(seen, centres=seen.centres.conj(), yaws=-seen.yaws),
+        flipped(truth.boxes),
+        truth.hidden,
+    )
+    return replace(drive.mapped(flip), truth=lambda: truth)

@@ -1,0 +1,1 @@
+"""Training and export. Nothing else imports torch."""

@@ -1,0 +1,70 @@
+"""The training loop, on Lightning."""
+
+import logging
+import warnings
+from pathlib import Path
+from typing import Any
+
+import lightning
+import torch
+from lightning.pytorch.callbacks import ModelCheckpoint
+from torch import Tensor
+
+from risk_tube_ros.evaluation.examples import Examples
+from risk_tube_ros.training.batches import Batch, Batches
+from risk_tube_ros.training.losses import total_loss
+from risk_tube_ros.training.network import Outputs, RiskNetwork
+
+BATCH = 96  # frames
+LEARNING_RATE = 4e-3
+WEIGHT_DECAY = 0.05
+
+
+def run_network(network: RiskNetwork, batch: Batch) -> Outputs:
+    return network(batch["objects"], batch["ego"], batch["steps"], batch["frames"])
+
+
+class Training(lightning.LightningModule):
+    def __init__(
+        self, network: RiskNetwork, rate: float = LEARNING_RATE, alignment: bool = True
+    ) -> None:
+        super().__init__()
+        self.network, self.rate, self.alignment = network, rate, alignment
+
+    def loss(self, batch: Batch) -> Tensor:
+        return total_loss(run_network(self.network, batch), batch, self.alignment)
+
+    def training_step(self, batch: Batch) -> Tensor:
+        loss = self.loss(batch)
+        self.log(
+            "loss", loss, on_step=False, on_epoch=True, prog_bar=True, batch_size=1, sync_dist=True
+        )
+        return loss
+
+    def configure_optimizers(self) -> Any:
+        optimizer = torch.optim.AdamW(
+            self.parameters(), self.rate, weight_decay=WEIGHT_DECAY, fused=True
+        )
+        steps = max(int(self.trainer.estimated_stepping_batches), 20)
+        schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, self.rate, steps, pct_start=0.15)
+        return [optimizer], [{"scheduler": schedule, "interval": "step"}]
+
+
+def fit(
+    training: Training, examples: Examples, checkpoints: Path | None, **options: Any
+) -> lightning.Trainer:
+    """Train, or go on from the last epoch in `checkpoints`. `options` go to Lightning's Trainer."""
+    logging.getLogger("lightning.pytorch").setLevel(logging.WARNING)
+    warnings.filterwarnings("ignore", module="lightning")
+    torch.set_flush_denormal(True)
+    trainer = lightning.Trainer(
+        logger=False,
+        enable_model_summary=False,
+        enable_checkpointing=checkpoints is not None,
+        callbacks=[ModelCheckpoint(checkpoints, "{epoch:04}")] if checkpoints else [],
+        **options,
+    )
+    saved = sorted(checkpoints.glob("*.ckpt")) if checkpoints else []
+    loader = Batches(examples).loader(BATCH, shuffle=True)
+    trainer.fit(training, loader, ckpt_path=saved[-1] if saved else None, weights_only=True)
+    return trainer

@@ -1,0 +1,94 @@
+"""The risk network: encoders, message passing through the ego's node, an LSTM, and heads."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from risk_tube_ros.core.risk import Category
+from risk_tube_ros.scene.observation import (
+    EGO_FEATURES,
+    OBJECT_FEATURES,
+    PHANTOM,
+    PRESENT,
+    STEP_FEATURES,
+)
+
+WIDTH = 64
+
+
+class Outputs(NamedTuple):
+    """See tubes.model.Prediction."""
+
+    logits: Tensor
+    categories: Tensor  # (N, len(Category)) logits
+    regions: Tensor
+    approach: Tensor
+    nodes: Tensor  # (N, 3, WIDTH) after message passing, for the alignment loss
+
+
+def mlp(*widths: int) -> nn.Sequential:
+    layers = [
+        nn.Sequential(nn.Linear(a, b), nn.ReLU())
+        for a, b in zip(widths, widths[1:-1], strict=False)
+    ]
+    return nn.Sequential(*layers, nn.Linear(*widths[-2:]))
+
+
+class RiskNetwork(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.object_encoder = mlp(OBJECT_FEATURES, 2 * WIDTH, WIDTH)
+        self.ego_encoder = mlp(EGO_FEATURES, WIDTH, WIDTH)
+        self.to_ego = nn.Linear(WIDTH, WIDTH + 1)
+        self.from_ego = mlp(2 * WIDTH, WIDTH, WIDTH)
+        self.update = nn.Linear(WIDTH, WIDTH)
+        self.memory = nn.LSTM(WIDTH, WIDTH, batch_first=True)
+        self.object_head = mlp(2 * WIDTH, WIDTH, len(Category) + 4)
+        self.context = nn.Linear(2 * WIDTH, WIDTH)
+        # All steps share one head, which is told each step's extrapolated clearances. That is what
+        # carries the network over from generated scenes to real ones.
+        self.step_encoder = nn.Linear(STEP_FEATURES, WIDTH)
+        self.step_head = mlp(WIDTH, WIDTH, 5)
+
+    def forward(
+        self, objects: Tensor, ego: Tensor, steps: Tensor, frames: Tensor | None = None
+    ) -> Outputs:
+        """Takes Window.inputs(), or a batch of them with each object's index into `ego`."""
+        nodes = self.pass_messages(
+            self.object_encoder(objects), self.ego_encoder(ego), objects, frames
+        )
+        return self.heads(self.summarise(nodes), steps, nodes)
+
+    def pass_messages(
+        self, nodes: Tensor, ego: Tensor, objects: Tensor, frames: Tensor | None
+    ) -> Tensor:
+        present = objects[..., PRESENT, None].sign()
+        real = present - objects[..., PHANTOM, None].sign()  # phantoms listen, and say nothing
+        message = self.to_ego(nodes.relu())
+        weight = message[..., :1].sigmoid() * real
+        message = torch.cat([weight, weight * message[..., 1:]], -1)
+        if frames is None:
+            heard = message.sum(0, keepdim=True)
+        else:
+            heard = message.new_zeros(len(ego), *message.shape[1:]).index_add(0, frames, message)
+        reply = self.from_ego(torch.cat([ego, heard[..., 1:] / (1 + heard[..., :1])], -1))
+        reply = reply if frames is None else reply.index_select(0, frames)
+        return (nodes + self.update((nodes + reply).relu())) * present
+
+    def summarise(self, nodes: Tensor) -> Tensor:
+        return torch.cat([self.memory(nodes)[0][:, -1], nodes[:, -1]], -1)
+
+    def heads(self, summary: Tensor, steps: Tensor, nodes: Tensor) -> Outputs:
+        per_object = self.object_head(summary)
+        per_step = self.step_head(
+            (self.context(summary)[:, None] + self.step_encoder(steps)).relu()
+        )
+        regions, approach = _with_spreads(per_step[..., 1:]), _with_spreads(per_object[:, -4:])
+        return Outputs(per_step[..., 0], per_object[:, :-4], regions, approach, nodes)
+
+
+def _with_spreads(raw: Tensor) -> Tensor:
+    """Two corrections and their two spreads. Corrections are learnt in units of the spread."""
+    spreads = raw[..., 2:].clamp(-4, 4).exp() + 0.05
+    return torch.cat([raw[..., :2] * spreads.detach(), spreads], -1)

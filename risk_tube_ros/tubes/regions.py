@@ -1,0 +1,61 @@
+"""Where each object will be, and how soon the ego would reach it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from risk_tube_ros.core.arrays import Array, Rows
+from risk_tube_ros.scene.observation import Observation
+from risk_tube_ros.tubes.model import Prediction
+
+
+@dataclass(frozen=True)
+class Estimates(Rows):
+    """Tracks' extrapolations with the network's corrections, in the ego frame."""
+
+    positions: Array  # (N, STEPS) complex, at the middle of each step
+    sight_lines: Array  # (N,) complex unit vectors
+    spreads: Array  # (N, STEPS, 2) along and across the line of sight
+    distances: Array  # along the path, from the camera to the footprint
+    distance_spreads: Array
+    closing_speeds: Array
+    closing_spreads: Array
+
+    @classmethod
+    def of(cls, now: Observation, prediction: Prediction) -> "Estimates":
+        at, regions, approach = now.layout, prediction.regions, prediction.approach
+        sight = at.sight_lines
+        return cls(
+            now.extrapolated + (regions[..., 0] + 1j * regions[..., 1]) * sight[:, None],
+            sight,
+            regions[..., 2:],
+            at.near_end + approach[:, 0],
+            approach[:, 2],
+            now.ego.speed - at.path_velocities.real + approach[:, 1],
+            approach[:, 3],
+        )
+
+    def gaps(self, margin: float, bumper: float) -> Array:
+        return np.maximum(self.distances - margin * self.distance_spreads - bumper, 0)
+
+    def times_to_collision(self, margin: float, bumper: float) -> Array:
+        """inf where even the cautious closing speed is not positive."""
+        closing = self.closing_speeds + margin * self.closing_spreads
+        return np.where(closing > 0, self.gaps(margin, bumper) / np.maximum(closing, 1e-9), np.inf)
+
+    def region_errors(self, positions: Array) -> Array:
+        """(N, STEPS): the least margin at which each region holds these true positions."""
+        error = (positions - self.positions) * self.sight_lines[:, None].conj()
+        return np.hypot(error.real / self.spreads[..., 0], error.imag / self.spreads[..., 1])
+
+    def gap_errors(self, distances: Array) -> Array:
+        """The least margin at which the gap is a lower bound."""
+        return (self.distances - distances) / self.distance_spreads
+
+    def time_errors(self, distances: Array, closing_speeds: Array, bumper: float) -> Array:
+        """Likewise for the time to collision. NaN unless the object truly closes in."""
+        times = np.maximum(distances - bumper, 0) / np.where(
+            closing_speeds > 0.5, closing_speeds, np.nan
+        )
+        excess = self.distances - bumper - times * self.closing_speeds
+        return excess / (self.distance_spreads + times * self.closing_spreads)

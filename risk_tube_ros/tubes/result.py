@@ -1,0 +1,125 @@
+"""What the pipeline gives for one frame. RiskTube.msg describes the fields."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from risk_tube_ros.core.arrays import Array, Rows, columns
+from risk_tube_ros.core.risk import STEP, STEPS, Category, State
+from risk_tube_ros.core.status import Reason, Status
+
+CATEGORY_NAMES = np.array([category.name.lower() for category in Category], object)
+STATE_NAMES = np.array([state.name.lower() for state in State], object)
+
+
+@dataclass(frozen=True)
+class Tubes(Rows):
+    """Metric columns are in the result's frame; points on the ground are complex."""
+
+    track_id: Array
+    label: Array
+    category: Array
+    phantom: Array
+    occluder_id: Array
+    scores: Array  # (N, STEPS)
+    states: Array  # (N, STEPS)
+    box: Array  # (N, 4)
+    extended_box: Array  # (N, 4)
+    position: Array
+    yaw: Array
+    size: Array  # (N, 3)
+    velocity: Array
+    gap: Array
+    closing_speed: Array
+    time_to_collision: Array
+    region_centres: Array  # (N, STEPS)
+    region_radii: Array  # (N, STEPS, 2) along and across `region_yaw`
+    region_yaw: Array
+
+    @property
+    def interval(self) -> tuple[Array, Array]:
+        """Start and end in s; both are 0 for a clear object."""
+        flagged = self.states > State.CLEAR
+        start = flagged.argmax(1)
+        return start * STEP, (start + flagged.sum(1)) * STEP
+
+    def records(self) -> Iterator[dict[str, Any]]:
+        start, end = self.interval
+        table = {
+            "track_id": self.track_id,
+            "label": self.label,
+            "category": CATEGORY_NAMES[self.category],
+            "phantom": self.phantom,
+            "occluder_id": self.occluder_id,
+            "start": np.where(end > 0, start, None),
+            "end": np.where(end > 0, end, None),
+            "open_ended": end == STEPS * STEP,
+            "scores": self.scores.round(4),
+            "states": STATE_NAMES[self.states],
+            "box": self.box.round(2),
+            "extended_box": self.extended_box.round(2),
+            "position": _pairs(self.position),
+            "yaw": self.yaw.round(3),
+            "size": self.size.round(2),
+            "velocity": _pairs(self.velocity),
+            "gap": self.gap.round(2),
+            "closing_speed": self.closing_speed.round(2),
+            "time_to_collision": np.where(
+                np.isfinite(self.time_to_collision), self.time_to_collision.round(2), None
+            ),
+            "region_centres": _pairs(self.region_centres),
+            "region_radii": self.region_radii.round(2),
+            "region_yaw": self.region_yaw.round(3),
+        }
+        for row in zip(*(column.tolist() for column in table.values()), strict=True):
+            yield dict(zip(table, row, strict=True))
+
+
+@dataclass(frozen=True)
+class Result:
+    stamp_ns: int
+    frame_id: str
+    reasons: Reason
+    target_coverage: float
+    detail: str = ""  # adds to the reasons' own text
+    estimated_coverage: float = np.nan
+    coverage_tracks: int = 0
+    valid_range: float = 0.0
+    field_of_view: float = 0.0
+    ego_speed: float = 0.0
+    corridor: Array = field(default_factory=lambda: np.zeros(0, complex))  # its centre line
+    tubes: Tubes | None = None  # None while STALE
+
+    @property
+    def status(self) -> Status:
+        return self.reasons.status
+
+    @property
+    def status_reason(self) -> str:
+        return f"{self.reasons.text}: {self.detail}" if self.detail else self.reasons.text
+
+    def record(self) -> dict[str, Any]:
+        """One line of `risk-tube run`."""
+        estimate = self.estimated_coverage
+        return {
+            "stamp": self.stamp_ns / 10**9,
+            "frame_id": self.frame_id,
+            "status": self.status.name.lower(),
+            "reasons": int(self.reasons),
+            "status_reason": self.status_reason,
+            "step": STEP,
+            "target_coverage": self.target_coverage,
+            "estimated_coverage": round(estimate, 3) if np.isfinite(estimate) else None,
+            "coverage_tracks": self.coverage_tracks,
+            "valid_range": round(self.valid_range, 1),
+            "field_of_view": round(self.field_of_view, 3),
+            "ego_speed": round(self.ego_speed, 2),
+            "corridor": _pairs(self.corridor).tolist(),
+            "tubes": list(self.tubes.records()) if self.tubes else [],
+        }
+
+
+def _pairs(points: Array) -> Array:
+    return columns(points.real, points.imag).round(2)

@@ -1,0 +1,38 @@
+"""Steadying the states: tubes do not flicker, and a parked row is not a wall of phantoms."""
+
+import numpy as np
+
+from risk_tube_ros.core.arrays import Array, lookup
+from risk_tube_ros.core.risk import TICK, State, hull
+from risk_tube_ros.scene.observation import Observation
+
+
+class Hold:
+    """Keeps a tube's likeliest step ambiguous for a while after its scores have fallen."""
+
+    def __init__(self) -> None:
+        self._ids, self._since = np.zeros(0, int), np.zeros(0)
+
+    def apply(self, states: Array, logits: Array, now: Observation, seconds: float) -> Array:
+        ids, flagged = now.tracks.ids, states.any(1)
+        index, known = lookup(ids, self._ids)
+        since = np.full(len(ids), np.inf)
+        since[known] = self._since[index[known]] + now.seconds
+        since[flagged] = 0
+        self._ids, self._since = ids, since
+
+        held = np.flatnonzero(~flagged & (since < seconds + TICK) & ~now.tracks.phantom)
+        states = states.copy()
+        states[held, logits[held].argmax(1)] = State.AMBIGUOUS
+        return states
+
+
+def merge_phantoms(states: Array, now: Observation) -> Array:
+    """Keep the nearest phantom with a tube, which binds, and let it stand for the others' steps."""
+    rows = np.flatnonzero(now.tracks.phantom & states.any(1))
+    if len(rows) < 2:
+        return states
+    merged = states.copy()
+    merged[rows] = State.CLEAR
+    merged[rows[now.layout.along[rows].argmin()]] = hull(states[rows].any(0))
+    return merged

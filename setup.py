@@ -1,0 +1,63 @@
+from glob import glob
+
+from setuptools import find_packages, setup
+
+NAME = "risk_tube_ros"
+
+setup(
+    name=NAME,
+    version="0.1.0",
+    description="Which road users may become a risk in the next 4 seconds, and when.",
+    license="Apache-2.0",
+    python_requires=">=3.10",
+    packages=find_packages(include=[NAME, f"{NAME}.*"]),
+    package_data={NAME: ["py.typed", "models/*/*", "config/*", "samples/*", "evaluation/*.html"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
+        (f"share/{NAME}", ["package.xml"]),
+        (f"share/{NAME}/hook", ["resource/command_path.dsv"]),
+        (f"share/{NAME}/launch", glob("launch/*.launch.py")),
+        (f"share/{NAME}/config", glob("config/*")),
+    ],
+    install_requires=[
+        "jinja2>=3",
+        "numpy>=1.21",
+        "opencv-python-headless>=4.8",
+        "platformdirs>=3.2",
+        "pydantic>=2.8",
+        "pyyaml>=5.4",
+        "rosbags>=0.11",
+        "rosbags-image>=0.10.4",
+        "scipy>=1.8",
+        "tqdm>=4.60",
+    ],
+    extras_require={
+        "cpu": ["onnxruntime>=1.21"],
+        "gpu": ["onnxruntime-gpu>=1.21"],
+        "train": [
+            "lightning>=2.6",
+            "onnx>=1.16",
+            "safetensors",
+            "timm>=1.0",
+            "torch>=2.5",
+            "torchvision",
+            "transformers>=5",
+        ],
+        "dev": ["hypothesis", "import-linter", "mypy", "pytest", "ruff", "types-PyYAML"],
+    },
+    entry_points={
+        "console_scripts": [
+            f"risk-tube = {NAME}.cli.main:main",
+            *(
+                f"{node} = {NAME}.cli.nodes:{node}"
+                for node in (
+                    "detector_node",
+                    "risk_tube_node",
+                    "perception_node",
+                    "speed_governor_node",
+                    "carla_traffic_node",
+                )
+            ),
+        ]
+    },
+)

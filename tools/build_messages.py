@@ -1,0 +1,57 @@
+"""Build risk_tube_msgs into the virtual environment, on ROS 2's wheels.
+
+vision_msgs has no wheel, so a stand-in with the same type hashes is built beside it. It lives in a
+temporary folder, where colcon on a real ROS 2 never finds it.
+"""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import sysconfig
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+from risk_tube_ros.messages.definitions import VISION_MSGS
+
+OURS = Path(__file__).resolve().parents[1] / "risk_tube_msgs"
+PREFIX = Path(sys.prefix)
+
+
+def point_at_this_python() -> None:
+    """The wheels' CMake files name the headers of the machine that built them."""
+    for path in PREFIX.glob("share/*/cmake/*generator_pyExport.cmake"):
+        text = re.sub(r'/opt/python/[^;"]*/numpy/[^;"]*', np.get_include(), path.read_text())
+        path.write_text(re.sub(r'/opt/python/[^;"]*', sysconfig.get_path("include"), text))
+
+
+def write_stand_in(folder: Path) -> None:
+    (folder / "msg").mkdir(parents=True)
+    for name in "CMakeLists.txt", "package.xml":
+        (folder / name).write_text((OURS / name).read_text().replace(OURS.name, folder.name))
+    for name, fields in VISION_MSGS.items():
+        (folder / "msg" / f"{name}.msg").write_text("\n".join(fields) + "\n")
+
+
+def main() -> None:
+    point_at_this_python()
+    with tempfile.TemporaryDirectory() as scratch:
+        work = Path(scratch)
+        write_stand_in(work / "vision_msgs")
+        command = [
+            *(sys.executable, "-m", "colcon", "build", "--merge-install"),
+            *("--base-paths", str(OURS), "vision_msgs", "--cmake-args", "-DBUILD_TESTING=OFF"),
+            *(f"-DPython3_EXECUTABLE={sys.executable}", "-DCMAKE_BUILD_TYPE=Release"),
+        ]
+        path = f"{PREFIX / 'bin'}{os.pathsep}{os.environ['PATH']}"
+        environment = {**os.environ, "AMENT_PREFIX_PATH": str(PREFIX), "PATH": path}
+        subprocess.run(command, cwd=work, env=environment, check=True)
+        for part in "lib", "share":
+            shutil.copytree(work / "install" / part, PREFIX / part, dirs_exist_ok=True)
+
+
+if __name__ == "__main__":
+    main()
