@@ -29,6 +29,7 @@ setup(
         "rosbags>=0.11",
         "rosbags-image>=0.10.4",
         "scipy>=1.8",
+        "tabulate>=0.8",
         "tqdm>=4.60",
     ],
     extras_require={
@@ -37,13 +38,23 @@ setup(
         "train": [
             "lightning>=2.6",
             "onnx>=1.16",
+            "pycocotools",
             "safetensors",
             "timm>=1.0",
             "torch>=2.5",
             "torchvision",
             "transformers>=5",
         ],
-        "dev": ["hypothesis", "import-linter", "mypy", "pytest", "ruff", "types-PyYAML"],
+        "dev": [
+            "hypothesis",
+            "import-linter",
+            "mypy",
+            "pytest",
+            "ruff",
+            "types-PyYAML",
+            "types-tabulate",
+            "types-tqdm",
+        ],
     },
     entry_points={
         "console_scripts": [

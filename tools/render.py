@@ -1,6 +1,7 @@
 """Render drives with MetaDrive, as bags with images, camera info, odometry and ground truth.
 
-    python3.11 -m venv /tmp/metadrive && /tmp/metadrive/bin/pip install -r tools/renderer/requirements.txt
+    python3.11 -m venv /tmp/metadrive
+    /tmp/metadrive/bin/pip install -r tools/renderer/requirements.txt
     python -m tools.render /tmp/metadrive/bin/python sample samples/street.mcap
     python -m tools.render /tmp/metadrive/bin/python 200 rendered/
 
@@ -13,6 +14,7 @@ import subprocess
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from math import degrees
 from pathlib import Path
 
@@ -25,16 +27,20 @@ from risk_tube_ros.core.frames import NANO, Frame
 from risk_tube_ros.core.labels import LABELS
 from risk_tube_ros.core.pictures import read_picture
 from risk_tube_ros.core.progress import progress
+from risk_tube_ros.core.risk import STEP
 from risk_tube_ros.drives.bags import write_bag
 from risk_tube_ros.drives.sources import split_of
 from risk_tube_ros.messages.compose import Message, messages_of, objects, serialised
 from risk_tube_ros.ros.wiring import ROLE_NAME, bridge_topics
+from risk_tube_ros.simulation.generate import WATCHED
 from risk_tube_ros.simulation.roads import Place
 from risk_tube_ros.simulation.sample import sample_scenario
 from risk_tube_ros.simulation.scenarios import random_scenario
+from risk_tube_ros.simulation.sensor import Sensor
 from risk_tube_ros.simulation.world import Scenario, World
 
 CAMERA = Camera.from_fov(768, 320, 80)
+TOPICS = {**bridge_topics(), "detections": "/detections"}
 START = 1000 * NANO
 RENDERED_SEED = 7  # apart from the seeds that `risk-tube generate` is run with
 
@@ -83,7 +89,7 @@ class Renderer:
 
 
 @contextmanager
-def renderer(python: str) -> Iterator[Renderer]:
+def renderer(python: str, supersampling: int = 1) -> Iterator[Renderer]:
     command = [
         "xvfb-run",
         "-a",
@@ -91,6 +97,7 @@ def renderer(python: str) -> Iterator[Renderer]:
         "-screen 0 1920x1080x24",
         python,
         str(Path(__file__).parent / "renderer/serve.py"),
+        str(supersampling),
     ]
     with (
         tempfile.TemporaryDirectory() as scratch,
@@ -101,32 +108,31 @@ def renderer(python: str) -> Iterator[Renderer]:
         yield Renderer(process, Path(scratch))
 
 
-def drive(
-    world: World, camera: Renderer, stride: int, watched: float
-) -> Iterator[tuple[int, Message]]:
-    """Odometry and truth at every tick; images at every `stride`th, for `watched` seconds."""
+def drive(world: World, camera: Renderer, sensor: Sensor | None) -> Iterator[tuple[int, Message]]:
+    """Odometry and truth at every tick. The sample has every image; a drive to learn from has one
+    in each step, with the simulated detector's boxes, for as long as it can be labelled."""
     sightings = world.scenario.sightings()
     while not world.over:
         stamp = START + round(world.time * NANO)
-        image = (
-            camera.look(world).view if world.tick % stride == 0 and world.time < watched else None
-        )
-        frame = Frame(stamp, CAMERA, None, world.ego, image=image, frame_id=ROLE_NAME)
+        frame = Frame(stamp, CAMERA, None, world.ego, frame_id=ROLE_NAME)
+        if not sensor or (world.tick % round(STEP / world.seconds) == 0 and world.time < WATCHED):
+            image = camera.look(world)
+            frame = replace(
+                frame, image=image.view, detections=sensor.look()[0].detections if sensor else None
+            )
         truth = objects(stamp, sightings.between(world.time, world.time + world.seconds))
         for message in [serialised("objects", truth), *messages_of(frame, jpeg_quality=72)]:
             yield stamp, message
         world.step(world.drivers_speed())
 
 
-def render(
-    camera: Renderer, scenario: Scenario, seed: int, path: Path, stride: int, watched: float
-) -> None:
+def render(camera: Renderer, scenario: Scenario, seed: int, path: Path, boxes: bool) -> None:
     camera.stage(scenario, seed)
+    world = World(scenario)
+    sensor = Sensor(np.random.default_rng(seed), world, CAMERA).levelled() if boxes else None
     path.parent.mkdir(parents=True, exist_ok=True)
     with replacing(path) as file:
-        write_bag(
-            file.with_suffix(""), drive(World(scenario), camera, stride, watched), bridge_topics()
-        )
+        write_bag(file.with_suffix(""), drive(world, camera, sensor), TOPICS)
         next(file.with_suffix("").glob("*.mcap")).rename(file)
 
 
@@ -138,14 +144,14 @@ def main() -> None:
     parser.add_argument("what", help="`sample`, or how many generated scenarios")
     parser.add_argument("output", type=Path)
     options = parser.parse_args()
-    with renderer(options.python) as camera:
+    with renderer(options.python, 2 if options.what == "sample" else 1) as camera:
         if options.what == "sample":
-            render(camera, sample_scenario(), 3, options.output, stride=1, watched=np.inf)
+            render(camera, sample_scenario(), 3, options.output, boxes=False)
             return
         for index in progress(range(int(options.what)), "rendering", int(options.what), "drives"):
             if not (path := options.output / split_of(index) / f"{index:04}.mcap").exists():
                 scenario = random_scenario(np.random.default_rng([RENDERED_SEED, index]), 0.1)
-                render(camera, scenario, index, path, stride=5, watched=10)
+                render(camera, scenario, index, path, boxes=True)
 
 
 if __name__ == "__main__":

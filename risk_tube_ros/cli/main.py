@@ -1,4 +1,4 @@
-"""risk-tube: each command is a module with `Options` and `main`, imported only when it is called."""
+"""risk-tube: each command is a module with `Options` and `main`, imported when called."""
 
 import sys
 from importlib import import_module

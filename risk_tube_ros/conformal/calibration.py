@@ -31,15 +31,13 @@ class Sample(Record):
     upper: dict[str, float]
     margins: dict[str, LowerTail]  # negated errors, in the network's standard deviations
 
-    def lower_edge(self, category: Category, group: Group, coverage: float) -> float | None:
-        """From the cell if it has tracks enough, else from its group, else from everything."""
+    def tail(self, category: Category, group: Group, coverage: float) -> LowerTail | None:
+        """The cell's own if it has ample tracks, or else its group's; None if both are few."""
         pools = [cell_name(category, group), cell_name(None, group)]
-        if category is Category.OCCLUSION and group is not Group.PHANTOM:
-            pools.pop()  # what is hidden scores unlike what is seen
+        needed = tracks_needed(coverage)
         tails = [self.lower[name] for name in pools if name in self.lower]
-        ample = [tail for tail in tails if tail.tracks >= COMFORT * tracks_needed(coverage)]
-        edge = (ample or tails[::-1])[0].bound(coverage) if tails else -np.inf
-        return edge if edge > -np.inf else None
+        ample = (tail for tail in tails if tail.tracks >= COMFORT * needed)
+        return next(ample, tails[-1] if tails and tails[-1].tracks >= needed else None)
 
 
 @dataclass(frozen=True)
@@ -59,12 +57,12 @@ class Calibration(Stored):
         """The most cautious edges among the samples, so that the promise holds on each."""
         samples = self._samples(planned)
         pooled = [s.lower[name] for s in samples if (name := cell_name(None, None)) in s.lower]
-        last_resort = _least([tail.bound(coverage) for tail in pooled])
         lower, upper = np.empty(CELLS), np.empty(CELLS)
         for category, group in product(Category, Group):
-            edges = [sample.lower_edge(category, group, coverage) for sample in samples]
-            known = [edge for edge in edges if edge is not None]
-            lower[category, group] = min(known, default=last_resort)
+            tails = list(
+                filter(None, (sample.tail(category, group, coverage) for sample in samples))
+            )
+            lower[category, group] = _lowest_bound(tails or pooled, coverage)
             names = cell_name(category, group), cell_name(None, group), cell_name(None, None)
             tops = [next((s.upper[n] for n in names if n in s.upper), -NEVER) for s in samples]
             upper[category, group] = max(tops) if max(tops) > -NEVER else NEVER
@@ -82,5 +80,7 @@ class Calibration(Stored):
         return [sample for sample in self.samples if sample.planned == planned] or self.samples
 
 
-def _least(edges: list[float]) -> float:
-    return min(filter(np.isfinite, edges), default=-np.inf)
+def _lowest_bound(tails: list[LowerTail], coverage: float) -> float:
+    """An edge that each sample keeps, with the finite-sample correction of all of them together."""
+    tracks = sum(tail.tracks for tail in tails)
+    return min((tail.bound(coverage, tracks) for tail in tails), default=-np.inf)

@@ -24,15 +24,19 @@ class LowerTail(Record):
 
     @classmethod
     def of(cls, values: Array, tracks: Array) -> "LowerTail":
-        quantiles = np.floor(np.quantile(values, LEVELS, method="inverted_cdf") * 1e3) / 1e3
+        quantiles = (
+            np.floor(np.quantile(values.astype(float), LEVELS, method="inverted_cdf") * 1e3) / 1e3
+        )
         return cls(tracks=len(np.unique(tracks)), quantiles=quantiles.tolist())
 
-    def bound(self, coverage: float) -> float:
+    def bound(self, coverage: float, tracks: int | None = None) -> float:
         """What a new value reaches with probability `coverage`; -inf if the tracks are too few.
 
-        The frames of one track are not independent, so the finite-sample correction counts tracks.
+        The frames of one track are not independent, so the finite-sample correction counts tracks:
+        this sample's own, or those of a larger whole that it is a part of.
         """
-        level = 1 - coverage * (self.tracks + 1) / self.tracks
+        tracks = tracks or self.tracks
+        level = 1 - coverage * (tracks + 1) / tracks
         if level < -1e-9:
             return -np.inf
         return self.quantiles[max(int(level / LEVELS[1] + 1e-6), 0)]

@@ -19,6 +19,7 @@ NEAR_PLANE = 0.3  # m; corners behind it are pushed onto it, which takes them ou
 ASSUMED_FOV = 70.0  # degrees
 CORNER_LENGTH = np.array([1, 1, -1, -1]) / 2
 CORNER_WIDTH = np.array([1, -1, -1, 1]) / 2
+LOWER, UPPER = np.array([[0, 1, 0, 1], [2, 3, 2, 3]])
 CORNER_IS_TOP = np.repeat([0.0, 1.0], 4)
 
 
@@ -120,7 +121,7 @@ def outlines(centre: Array, yaw: Array, length: Array, width: Array) -> Array:
 
 
 def clip(boxes: Array, to: Array) -> Array:
-    return np.minimum(np.maximum(boxes, to[[0, 1, 0, 1]]), to[[2, 3, 2, 3]])
+    return np.minimum(np.maximum(boxes, to.take(LOWER, -1)), to.take(UPPER, -1))
 
 
 def _edge_middles(boxes: Array) -> Array:

@@ -77,6 +77,7 @@ class Frame:
     plan: Plan | None = None
     image: Callable[[], Array] | None = None  # decodes to (H, W, 3) BGR when called
     frame_id: str = "base_link"
+    phantoms: dict[int, Array] | None = None  # a data set's own boxes by id, in place of ours
     fault: str = ""  # why there are no detections
 
     @property

@@ -18,6 +18,7 @@ class Kind(IntEnum):
 
 VULNERABLE = np.array([kind <= Kind.MOTORCYCLE for kind in Kind])
 LABELS = np.array([kind.name.lower() for kind in Kind], object)
+ONE_HOT = np.eye(len(Kind))
 SYNONYMS = {
     "pedestrian": "person", "person_sitting": "person", "walker": "person",
     "cyclist": "bicycle", "bike": "bicycle", "rider": "bicycle",

@@ -15,7 +15,8 @@ SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff", ".ppm", "
 def check_size(width: int, height: int) -> None:
     if not 0 < width * height <= MAX_PIXELS:
         raise InputError(
-            f"an image of {width}x{height} is empty, or over the limit of {MAX_PIXELS >> 20} megapixels: scale it down"
+            f"an image of {width}x{height} is empty, "
+            f"or over the limit of {MAX_PIXELS >> 20} megapixels: scale it down"
         )
 
 

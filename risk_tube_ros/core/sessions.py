@@ -15,10 +15,11 @@ PROVIDERS = {
     "cpu": "CPUExecutionProvider",
 }
 ERRORS_ONLY = 3
-Session = onnxruntime.InferenceSession
 
 
-def open_session(path: Path, provider: str = "cpu", threads: int = 1) -> Session:
+def open_session(
+    path: Path, provider: str = "cpu", threads: int = 1
+) -> onnxruntime.InferenceSession:
     """Load a model. A named provider is used or refused; `auto` takes the fastest that loads."""
     if not path.is_file():
         raise InputError(f"there is no model file {path}: check the path")
@@ -40,7 +41,9 @@ def open_session(path: Path, provider: str = "cpu", threads: int = 1) -> Session
     # Idle threads that keep spinning would take a core from the other node.
     options.add_session_config_entry("session.force_spinning_stop", "1")
     try:
-        session = Session(path, options, [(name, _options(name)) for name in usable])
+        session = onnxruntime.InferenceSession(
+            path, options, [(name, _options(name)) for name in usable]
+        )
     except Exception as error:  # ONNX Runtime's errors share no narrower base
         raise InputError(f"{path} is not a usable ONNX file: export it again ({error})") from None
     if provider != "auto" and session.get_providers()[0] != wanted[0]:
@@ -63,11 +66,9 @@ def _options(provider: str) -> dict[str, Any]:
     }
 
 
+def has_gpu_driver() -> bool:
+    return any(Path("/dev", name).exists() for name in ("nvidiactl", "nvhost-gpu", "dxg"))
+
+
 def gpu_present() -> bool:
-    """Whether ONNX Runtime was built for a GPU, and NVIDIA's driver is loaded."""
-    driver = (
-        Path("/dev/nvidiactl").exists()
-        or Path("/dev/nvhost-gpu").exists()
-        or Path("/dev/dxg").exists()
-    )
-    return driver and PROVIDERS["cuda"] in onnxruntime.get_available_providers()
+    return has_gpu_driver() and PROVIDERS["cuda"] in onnxruntime.get_available_providers()

@@ -53,7 +53,17 @@ class InputSettings(VehicleSettings):
     """The vehicle's speed while there is no odometry, in m/s."""
 
 
-class TubeSettings(InputSettings):
+class ExtensionSettings(Settings):
+    """Extension boxes."""
+
+    extension: Path | None = None
+    """A file from `risk-tube fit-extension`, in place of the shipped one."""
+    containment: Annotated[float | None, LIVE] = Field(None, ge=0.5, le=0.99)
+    """Make extended boxes hold the whole object with this probability. By default they take in
+    most of it, and stay tight."""
+
+
+class TubeSettings(ExtensionSettings, InputSettings):
     """From boxes to tubes."""
 
     model: str = "kinematic"
@@ -84,7 +94,7 @@ class RiskNodeSettings(TubeSettings):
     ~/.local/state/risk_tube_ros, and none under simulated time."""
 
 
-class DetectorSettings(Settings):
+class DetectorSettings(ExtensionSettings):
     """From images to boxes."""
 
     detector: Path | None = None
@@ -128,7 +138,7 @@ NODE_SETTINGS: dict[str, type[Settings]] = {
 
 def checked(kind: type[SettingsT], values: Mapping[str, Any]) -> SettingsT:
     """Validate settings. Those of our other nodes pass, so that one file can serve them all."""
-    known = {name for each in (kind, *NODE_SETTINGS.values()) for name in each.model_fields}
+    known = set(kind.model_fields).union(*(each.model_fields for each in NODE_SETTINGS.values()))
     if unknown := sorted(values.keys() - known - {"use_sim_time"}):
         nearest = difflib.get_close_matches(unknown[0], known, n=1, cutoff=0)[0]
         raise InputError(f"unknown setting {unknown[0]!r}: did you mean {nearest!r}?")

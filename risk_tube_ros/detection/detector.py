@@ -1,6 +1,8 @@
 """An ONNX object detector: a BGR image in, boxes in its pixels out."""
 
 import ast
+from dataclasses import replace
+from functools import cached_property
 from math import sqrt
 from pathlib import Path
 
@@ -15,10 +17,20 @@ from risk_tube_ros.core.frames import Detections
 from risk_tube_ros.core.labels import COCO, OFF_THE_GROUND, label_of
 from risk_tube_ros.core.sessions import gpu_present, open_session
 from risk_tube_ros.core.settings import DetectorSettings
+from risk_tube_ros.detection.extension import Extension, box_features, extended, pooled
 from risk_tube_ros.detection.layouts import class_count, read_output
 from risk_tube_ros.detection.merging import with_riders_mounted, without_duplicates
 
 YOLO_SIZE, YOLO_GREY, YOLO_SCORE = 640, 114, 0.3
+# COCO detectors also see these in people's feet and hands.
+IGNORED = OFF_THE_GROUND | {
+    "skis",
+    "snowboard",
+    "surfboard",
+    "skateboard",
+    "tennis racket",
+    "frisbee",
+}
 GRID = 32  # pixels; backbones halve the image five times
 MAX_ENLARGEMENT = 1.5
 
@@ -56,7 +68,8 @@ class Detector:
 
     def warm_up(self) -> None:
         """Let the provider build its kernels, and find a file's faults, before the first frame."""
-        self.detect(np.zeros((384, 640, 3), np.uint8))
+        image = np.zeros((384, 640, 3), np.uint8)
+        self.extended(self.detect(image), image)
 
     def detect(self, image: Array) -> Detections:
         height, width = image.shape[:2]
@@ -68,7 +81,9 @@ class Detector:
         self.features = next((each[0] for each in others if each.ndim == 4), None)
 
         min_score = self.settings.min_score or float(self._metadata.get("min_score", YOLO_SCORE))
-        boxes, scores, indices = read_output(output, size, len(self._names) or None, min_score)
+        boxes, scores, indices = read_output(
+            output, size.tolist(), len(self._names) or None, min_score
+        )
         boxes = clip(
             (boxes - np.tile(offset, 2)) / np.tile(scale, 2), np.array([0, 0, width, height])
         )
@@ -77,9 +92,22 @@ class Detector:
             label_of(names[index]) if 0 <= index < len(names) else "unknown" for index in indices
         ]
         found = Detections.of(boxes, scores, labels)
-        wanted = np.array([label not in OFF_THE_GROUND for label in labels], bool)
+        wanted = np.array([label not in IGNORED for label in labels], bool)
         found = found[wanted & (boxes[:, 2:] - boxes[:, :2] >= 1).all(1)]
         return with_riders_mounted(without_duplicates(found))
+
+    def extended(self, found: Detections, image: Array) -> Detections:
+        """The boxes that `detect` has just found in `image`, with their margins."""
+        bounds, kinds = np.array([0, 0, *image.shape[1::-1]]), found.kinds
+        maps = self.features if self._extension.appearance else None
+        appearance = None if maps is None else pooled(maps, found.boxes, bounds)
+        features = box_features(found.boxes, kinds, found.scores, bounds)
+        margins = self._extension.margins(features, kinds, appearance, self.settings.containment)
+        return replace(found, boxes=extended(found.boxes, margins, bounds))
+
+    @cached_property
+    def _extension(self) -> Extension:
+        return Extension.named(self.settings.extension)
 
     def _resized(self, image: Array) -> tuple[Array, Array, Array, Array]:
         """The network's input and its size, and the scale and offset from the image's pixels."""
@@ -133,6 +161,7 @@ def _default_file(provider: str) -> Path:
     path = cached_detector(gpu=provider != "cpu" and gpu_present())
     if not path.is_file():
         raise InputError(
-            f"there is no detector in {path.parent}: run `risk-tube export-detector` once, or set detector"
+            f"there is no detector in {path.parent}: run `risk-tube export-detector` once, "
+            "or set detector"
         )
     return path

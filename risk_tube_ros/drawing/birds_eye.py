@@ -4,9 +4,10 @@ import numpy as np
 
 from risk_tube_ros.core.arrays import Array
 from risk_tube_ros.core.camera import outlines
+from risk_tube_ros.core.risk import State
 from risk_tube_ros.core.settings import VehicleSettings
 from risk_tube_ros.drawing import palette, pen
-from risk_tube_ros.tubes.result import Result
+from risk_tube_ros.tubes.result import Result, Tubes
 
 AHEAD, BEHIND = 45.0, 4.0  # m
 ASPECT = 0.55
@@ -32,20 +33,15 @@ def birds_eye(result: Result, height: int, vehicle: VehicleSettings) -> Array:
         pen.polygon(
             layer, place(pen.ribbon(result.corridor, vehicle.vehicle_width + 1)), palette.CORRIDOR
         )
-        radii = tubes.region_radii[..., None]
-        ellipses = radii[:, :, 0] * CIRCLE.real + 1j * radii[:, :, 1] * CIRCLE.imag
-        ellipses = (
-            tubes.region_centres[..., None]
-            + ellipses * np.exp(1j * tubes.region_yaw)[:, None, None]
+        for row, step in np.argwhere(tubes.states == State.RISK):
+            pen.polygon(layer, place(_region(tubes[row], step)), palette.STATES[State.RISK])
+    # Doubtful regions can be as large as the panel, so only the line through them is drawn.
+    for row in np.flatnonzero(tubes.states.any(1)):
+        colour = palette.tube_colour(tubes.states[row].max(), tubes.phantom[row])
+        way = np.append(
+            tubes.position[row], tubes.region_centres[row, tubes.states[row] > State.CLEAR]
         )
-        for row, step in sorted(
-            np.argwhere(tubes.states).tolist(), key=lambda at: tubes.states[tuple(at)]
-        ):
-            pen.polygon(
-                layer,
-                place(ellipses[row, step]),
-                palette.tube_colour(tubes.states[row, step], tubes.phantom[row]),
-            )
+        pen.polygon(picture, place(np.append(way, way[::-1])), colour, 1)
     footprints = outlines(tubes.position, tubes.yaw, tubes.size[:, 0], tubes.size[:, 1])
     for footprint, states, phantom in zip(footprints, tubes.states, tubes.phantom, strict=True):
         pen.polygon(picture, place(footprint), palette.tube_colour(states.max(), phantom))
@@ -55,3 +51,9 @@ def birds_eye(result: Result, height: int, vehicle: VehicleSettings) -> Array:
     )
     pen.polygon(picture, place(ego), palette.TEXT)
     return picture
+
+
+def _region(tube: Tubes, step: int) -> Array:
+    along, across = tube.region_radii[step]
+    ellipse = along * CIRCLE.real + 1j * across * CIRCLE.imag
+    return tube.region_centres[step] + ellipse * np.exp(1j * tube.region_yaw)

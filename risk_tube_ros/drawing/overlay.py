@@ -17,10 +17,14 @@ TALLEST = 720
 STRIP = 6  # pixels of height for the steps
 
 
+def scale_of(camera: Camera) -> float:
+    return min(WIDTH / camera.width, TALLEST / camera.height)
+
+
 def annotated(frame: Frame, result: Result, vehicle: VehicleSettings) -> Array:
     """A frame without an image is drawn on a blank one."""
     camera = frame.camera or Camera.from_fov(WIDTH, WIDTH // 2, None)
-    scale = min(WIDTH / camera.width, TALLEST / camera.height)
+    scale = scale_of(camera)
     shown = camera.resized(
         *(max(round(side * scale / 2), 8) * 2 for side in (camera.width, camera.height))
     )

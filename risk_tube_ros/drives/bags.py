@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 from shlex import quote
@@ -11,7 +12,7 @@ from rosbags.highlevel import AnyReader
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 
 from risk_tube_ros.core.errors import InputError
-from risk_tube_ros.core.frames import NANO, Detections, Frame
+from risk_tube_ros.core.frames import NANO, Frame
 from risk_tube_ros.core.risk import Sightings, Trajectory
 from risk_tube_ros.drives.drive import Drive, Truth
 from risk_tube_ros.drives.projection import truth_from_world
@@ -37,14 +38,16 @@ def read_bag(path: Path, settings: DriveSettings, needs_images: bool) -> Drive:
         topics = choose_topics(types, settings, needs_images)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    truth_topic = topics.pop("objects", None)
-    frames = partial(_frames, path, topics, settings, needs_images)
-    truth = (
-        cache(partial(_truth, path, truth_topic, frames))
-        if truth_topic and "odom" in topics
-        else None
-    )
-    return Drive(path.stem, counts[topics.get("detections") or topics["image"]], frames, truth)
+    trigger = "detections" if "detections" in topics else "image"
+    needs_images = needs_images or trigger == "image"
+
+    def frames() -> Iterator[Frame]:
+        for frame, message in _assembled(path, topics, settings, trigger, needs_images):
+            yield frame if trigger == "image" else replace(frame, detections=detections_of(message))
+
+    labelled = {"objects", "odom"} <= topics.keys()
+    truth = cache(partial(_truth, path, topics, settings)) if labelled else None
+    return Drive(path.stem, counts[topics[trigger]], frames, truth)
 
 
 def write_bag(
@@ -98,43 +101,46 @@ def _messages(path: Path, topics: Mapping[str, str]) -> Iterator[tuple[str, int,
             raise _damaged(path, error) from None
 
 
-def _frames(
-    path: Path, topics: Mapping[str, str], settings: DriveSettings, needs_images: bool
-) -> Iterator[Frame]:
+def _assembled(
+    path: Path, topics: Mapping[str, str], settings: DriveSettings, trigger: str, needs_images: bool
+) -> Iterator[tuple[Frame, Any]]:
+    """Each message of the role `trigger`, with the frame at its stamp."""
     assembler = Assembler(settings)
-    trigger = "detections" if "detections" in topics else "image"
-    assembler.wants_images = needs_images or trigger == "image"
+    assembler.wants_images = needs_images
     takers = {
         "camera_info": assembler.add_camera_info,
         "odom": assembler.odometry.add,
         "plan": assembler.add_plan,
         "image": assembler.add_image,
     }
-    waiting: tuple[int, Detections | None] | None = None
-    deadline = 0.0
-    for role, time, message in _messages(path, topics):
+    waiting, deadline = None, 0.0
+    for role, time, message in _messages(
+        path, {r: t for r, t in topics.items() if r in takers or r == trigger}
+    ):
         if waiting and (role == trigger or time > deadline):
-            yield assembler.frame(*waiting)
+            yield assembler.frame(stamp_of(waiting)), waiting
             waiting = None
         if role in takers:
             takers[role](message)
         if role == trigger:
-            waiting = stamp_of(message), detections_of(message) if role == "detections" else None
-            deadline = time + WAIT * NANO
-        if waiting and not assembler.expects_more(waiting[0]):
-            yield assembler.frame(*waiting)
+            waiting, deadline = message, time + WAIT * NANO
+        if waiting and not assembler.expects_more(stamp_of(waiting)):
+            yield assembler.frame(stamp_of(waiting)), waiting
             waiting = None
     if waiting:
-        yield assembler.frame(*waiting)
+        yield assembler.frame(stamp_of(waiting)), waiting
 
 
-def _truth(path: Path, topic: str, frames: Any) -> Truth:
-    views = [(f.stamp, f.ego, f.camera) for f in frames() if f.ego and f.camera]
-    seen = [sightings_of(message) for _, _, message in _messages(path, {"objects": topic})]
-    stamps = [stamp for stamp, _, _ in views]
-    if not views or stamps != sorted(set(stamps)):
+def _truth(path: Path, topics: Mapping[str, str], settings: DriveSettings) -> Truth:
+    stamps, egos, cameras, seen = list[float](), [], [], []
+    for frame, message in _assembled(path, topics, settings, "objects", needs_images=False):
+        if frame.ego and frame.camera:
+            stamps.append(frame.stamp)
+            egos.append(frame.ego)
+            cameras.append(frame.camera)
+            seen.append(sightings_of(message))
+    if not stamps or stamps != sorted(set(stamps)):
         raise InputError(
-            f"{path} needs odometry, camera info and advancing stamps to be labelled: record it again"
+            f"{path} needs odometry, camera info and advancing stamps: record it again"
         )
-    ego = Trajectory.of(stamps, [ego for _, ego, _ in views])
-    return truth_from_world(ego, Sightings.join(seen), [camera for _, _, camera in views])
+    return truth_from_world(Trajectory.of(stamps, egos), Sightings.join(seen), cameras)

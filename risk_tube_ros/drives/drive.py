@@ -7,7 +7,7 @@ import numpy as np
 
 from risk_tube_ros.core.arrays import Array
 from risk_tube_ros.core.frames import Ego, Frame, Plan
-from risk_tube_ros.core.risk import PATH_SECONDS, STEP, TICK, Sightings, Trajectory
+from risk_tube_ros.core.risk import PATH_SECONDS, STEP, TICK, Category, Sightings, Trajectory
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,7 @@ class Truth:
     sightings: Sightings
     boxes: Array  # (rows of sightings, 4) in pixels; NaN while out of the camera's view
     hidden: Array  # (rows of sightings,) behind something else
-    given: dict[int, dict[int, tuple[Array, int]]] | None = None
+    given: dict[int, dict[int, tuple[Array, Category]]] | None = None
     """A data set's own labels: stamp in ns -> id -> true steps and Category."""
 
     def rows_at(self, stamp: float) -> slice:
@@ -39,7 +39,7 @@ class Drive:
     length: int | None  # frames
     frames: Callable[[], Iterator[Frame]]  # streams them anew on each call
     truth: Callable[[], Truth] | None = None
-    generated: bool = False
+    origin: str = "recorded"  # of its labels; or "generated", or "hindsight"
 
     def mapped(self, change: Callable[[Frame], Frame]) -> "Drive":
         return replace(self, frames=lambda: map(change, self.frames()))

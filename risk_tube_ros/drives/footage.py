@@ -76,7 +76,8 @@ def read_video(path: Path, settings: DriveSettings) -> Drive:
             yield picture_frame(stamp, pixels.view, settings)
         if max(index, stamp * fps * (not settings.fps)) + 2 < length * (1 - MISSING_FRAMES):
             raise InputError(
-                f"{path} breaks off after {index} of {length} frames: repair it with `ffmpeg -i IN -c copy OUT`"
+                f"{path} breaks off after {index} of {length} frames: "
+                "repair it with `ffmpeg -i IN -c copy OUT`"
             )
 
     return Drive(path.stem, length if length > 0 else None, frames)

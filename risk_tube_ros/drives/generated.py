@@ -57,7 +57,7 @@ def read_generated(path: Path) -> Drive:
         truth = Truth(ego, seen, data["true_boxes"].astype(float), data["hidden"])
     except (BadZipFile, ZlibError, EOFError, KeyError, TypeError, ValueError):
         raise InputError(f"{path} is damaged or is no generated drive: generate it again") from None
-    return Drive(path.stem, len(frames), lambda: iter(frames), lambda: truth, generated=True)
+    return Drive(path.stem, len(frames), lambda: iter(frames), lambda: truth, origin="generated")
 
 
 def _frames(data: dict[str, Array]) -> Iterator[Frame]:

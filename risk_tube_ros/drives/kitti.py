@@ -85,7 +85,7 @@ def object_label(kitti_type: str) -> str:
 
 
 def _camera(calibration: dict[str, Array], root: Path, picture: Path | None) -> Camera:
-    if len(p := calibration.get("p2", ())) != 12 or p[0] <= 0:
+    if len(p := calibration.get("p2", np.zeros(0))) != 12 or p[0] <= 0:
         raise InputError(
             f"the file in {root / 'calib'} has no row P2 of 12 numbers: download it again"
         )

@@ -9,7 +9,7 @@ from risk_tube_ros.core.errors import InputError
 from risk_tube_ros.core.files import PACKAGE
 from risk_tube_ros.core.frames import Detections, Frame
 from risk_tube_ros.detection.detector import Detector
-from risk_tube_ros.drives import bags, footage, kitti
+from risk_tube_ros.drives import bags, footage, kitti, mcr
 from risk_tube_ros.drives.drive import Drive
 from risk_tube_ros.drives.generated import read_generated
 from risk_tube_ros.drives.settings import DriveSettings
@@ -28,6 +28,8 @@ def open_drive(path: Path, settings: DriveSettings, needs_images: bool = False) 
         return bags.read_bag(path, settings, needs_images)
     if path.suffix == ".npz":
         return read_generated(path)
+    if mcr.is_mcr(path):
+        return mcr.read_mcr(path, settings)
     if root := kitti.kitti_root(path):
         return kitti.read_kitti(path, root, settings)
     if not path.is_dir():
@@ -64,7 +66,7 @@ def with_detections(drive: Drive, settings: DriveSettings, remember: bool = Fals
     def detect(frame: Frame) -> Frame:
         if frame.detections is not None or frame.image is None:
             return frame
-        detector = _detector(settings)
+        detector = detector_for(settings)
         try:
             found = (
                 known[frame.stamp_ns] if frame.stamp_ns in known else detector.detect(frame.image())
@@ -78,9 +80,13 @@ def with_detections(drive: Drive, settings: DriveSettings, remember: bool = Fals
     return drive.mapped(detect)
 
 
-_detector = cache(Detector)
+detector_for = cache(Detector)
 
 
 def _drives_in(folder: Path) -> list[Path]:
-    own = [path for path in sorted(folder.iterdir()) if bags.is_bag(path) or path.suffix == ".npz"]
+    own = [
+        path
+        for path in sorted(folder.iterdir())
+        if bags.is_bag(path) or mcr.is_mcr(path) or path.suffix == ".npz"
+    ]
     return kitti.kitti_sequences(folder) or own

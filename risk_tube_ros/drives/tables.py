@@ -13,7 +13,7 @@ from risk_tube_ros.core.files import read_text
 
 
 def rows(path: Path, width: int, text_column: int | None = None) -> Iterator[list[Any]]:
-    """Lines of `width` finite numbers, or one more, with a word at `text_column`. 0 is any width."""
+    """Lines of `width` finite numbers (or one more; 0 is any), with a word at `text_column`."""
     for number, line in enumerate(read_text(path).splitlines(), 1):
         if not (fields := line.replace(",", " ").split()) or fields[0].startswith("#"):
             continue

@@ -40,7 +40,8 @@ def choose_topics(
         dispensable = role == "image" and "detections" in chosen and not needs_images
         if len(fitting) > 1 and not dispensable:
             raise InputError(
-                f"several topics could be the {role}: choose one of {', '.join(fitting)} with {flag}"
+                f"several topics could be the {role}: "
+                f"choose one of {', '.join(fitting)} with {flag}"
             )
         if len(fitting) == 1:
             chosen[role] = fitting[0]

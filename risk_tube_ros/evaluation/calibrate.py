@@ -1,17 +1,18 @@
 """Fits a calibration to the outcomes of labelled drives."""
 
+from collections.abc import Mapping, Sequence
 from itertools import product
 
 import numpy as np
 
 from risk_tube_ros.conformal.buffer_zones import Group, conformity, precise_edge
-from risk_tube_ros.conformal.calibration import MARGINS, Sample, cell_name
+from risk_tube_ros.conformal.calibration import ALL, MARGINS, Sample, cell_name
 from risk_tube_ros.conformal.quantile import LowerTail
 from risk_tube_ros.core.risk import Category
-from risk_tube_ros.evaluation.labels import NOBODY
 from risk_tube_ros.evaluation.outcomes import Outcomes
 
-UPPER_TRACKS = 9  # risky ones in a cell before it gets an upper edge of its own
+ORIGINS = ("recorded", "generated", "hindsight")  # in order of trust
+UPPER_TRACKS = 36  # risky ones before a cell gets an upper edge; a pool needs a quarter of them
 
 
 def fit_samples(outcomes: Outcomes, origin: str) -> list[Sample]:
@@ -21,20 +22,19 @@ def fit_samples(outcomes: Outcomes, origin: str) -> list[Sample]:
 
 
 def _sample(rows: Outcomes, origin: str, planned: bool) -> Sample:
-    # The promise is for what the detector sees. `occlusion` makes it for what is hidden, too.
-    hidden = (rows.categories == Category.OCCLUSION) & (rows.tracks != NOBODY)
-    promised, seen = rows.risky & (rows.detected | hidden), ~hidden & ~rows.phantom
+    # The promise is for what the detector sees, and for whoever is hidden where a phantom stands.
+    promised = rows.risky & (rows.detected | rows.phantom)
     scores, individuals = conformity(rows.logits, rows.truth), rows.individuals
-    cells = {cell_name(None, None): seen}
+    cells = {cell_name(None, None): ~rows.phantom}
     for category, group in product([None, *Category], Group):
-        members = seen if category is None else rows.categories == category
+        members = category is None or rows.categories == category
         cells[cell_name(category, group)] = members & (rows.groups == group)
 
     lower, upper = {}, {}
     for name, members in cells.items():
         if (risky := members & promised).any():
             lower[name] = LowerTail.of(scores[risky], individuals[risky])
-            if lower[name].tracks >= UPPER_TRACKS:
+            if lower[name].tracks >= UPPER_TRACKS / (1 + 3 * name.startswith(ALL)):
                 upper[name] = precise_edge(rows.logits[members], rows.truth[members])
 
     margins = {}
@@ -43,3 +43,30 @@ def _sample(rows: Outcomes, origin: str, planned: bool) -> Sample:
         if (known := rows.detected & np.isfinite(error)).any():
             margins[name] = LowerTail.of(-error[known].astype(float), individuals[known])
     return Sample(origin=origin, planned=planned, lower=lower, upper=upper, margins=margins)
+
+
+def combine(
+    outcomes: Mapping[str, Outcomes], before: Sequence[Sample]
+) -> tuple[list[Sample], list[Sample]]:
+    """Samples for the outcomes of each origin, and what is kept of an earlier calibration.
+
+    Hindsight shares the detector's blind spots, so alone it replaces nothing. True labels replace
+    all but the edges for phantoms, on which few drives have anything to say.
+    """
+    fitted = []
+    for origin in sorted(outcomes, key=ORIGINS.index):
+        rows = outcomes[origin]
+        fitted += fit_samples(rows if rows.blind.all() else rows[~rows.blind], origin)
+    fitted = [
+        s.model_copy(update={"margins": {}}) if s.origin == "hindsight" else s for s in fitted
+    ]
+    if outcomes.keys() == {"hindsight"}:
+        return fitted, list(before)
+    phantom = Group.PHANTOM.name.lower()
+    hidden = [(s, {n: tail for n, tail in s.lower.items() if n.endswith(phantom)}) for s in before]
+    kept = [
+        s.model_copy(update={"lower": cells, "upper": {}, "margins": {}})
+        for s, cells in hidden
+        if cells
+    ]
+    return fitted, [] if "generated" in outcomes else kept

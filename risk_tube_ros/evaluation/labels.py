@@ -20,6 +20,7 @@ from risk_tube_ros.core.risk import (
 )
 from risk_tube_ros.drives.drive import Truth
 from risk_tube_ros.scene.observation import Observation
+from risk_tube_ros.scene.phantoms import PHANTOM_IDS
 
 DETECTED_IOU, TRACKED_IOU = 0.5, 0.3
 NOBODY = -1
@@ -45,8 +46,8 @@ class Labels(Rows):
 
 
 class Labeller:
-    def __init__(self, truth: Truth) -> None:
-        self.truth = truth
+    def __init__(self, truth: Truth, warm_up: float) -> None:
+        self.truth, self._start = truth, truth.ego.times[0] + warm_up - TICK
         seen = truth.sightings
         order = np.argsort(seen.ids, kind="stable")
         ids, starts = np.unique(seen.ids[order], return_index=True)
@@ -56,6 +57,8 @@ class Labeller:
 
     def covers(self, frame: Frame) -> bool:
         """Whether the drive goes on for long enough to label this frame."""
+        if frame.stamp < self._start:
+            return False
         if self.truth.given is not None:
             return frame.stamp_ns in self.truth.given
         return bool(frame.stamp + HORIZON - 0.1 - TICK <= self.truth.ego.times[-1])
@@ -64,8 +67,14 @@ class Labeller:
         assert frame.detections is not None
         truth, rows = self.truth, self.truth.rows_at(now.stamp)
         present, boxes, hidden = truth.sightings[rows], truth.boxes[rows], truth.hidden[rows]
-        risks = self._risks(frame, now)
-        steps = np.array([risks.get(key, [False] * STEPS) for key in [*present.ids.tolist(), None]])
+        risks = (
+            {}
+            if truth.given
+            else true_risks(truth.ego, truth.sightings, now.stamp, now.vehicle_width)
+        )
+        steps = np.array(
+            [risks.get(key, [False] * STEPS) for key in [*present.ids.tolist(), NOBODY]]
+        )
 
         # Index -1 picks the last row of each padded table below, which says "nobody".
         visible = np.flatnonzero(np.isfinite(boxes[:, 0]))
@@ -82,10 +91,15 @@ class Labeller:
         if len(phantoms) and lurking.any():
             near = self._stands_for(now, phantoms, present[lurking])
             labels[phantoms] = near @ steps[:-1][lurking]
+        actors = np.append(present.ids, NOBODY)[objects]
+        if truth.given is not None:
+            actors[phantoms] = tracks.ids[phantoms] - PHANTOM_IDS
+            for key, (own_steps, category) in truth.given[frame.stamp_ns].items():
+                labels[actors == key], categories[actors == key] = own_steps, category
         kinds = np.append(present.kinds, 0)[objects]
         kinds[:count] = np.where(objects[:count] < 0, tracks.kinds, kinds[:count])
         return Labels(
-            actors=np.append(present.ids, NOBODY)[objects],
+            actors=actors,
             in_view=in_view,
             detected=detected[objects] & in_view,
             kinds=kinds,
@@ -96,12 +110,6 @@ class Labeller:
             distances=distances,
             closing_speeds=closing,
         )
-
-    def _risks(self, frame: Frame, now: Observation) -> dict[int | None, Array]:
-        truth = self.truth
-        if truth.given is not None:
-            return {key: steps for key, (steps, _) in truth.given[frame.stamp_ns].items()}
-        return {**true_risks(truth.ego, truth.sightings, now.stamp, now.vehicle_width)}  # type: ignore[dict-item]
 
     def _objects(
         self, now: Observation, present: Sightings, boxes: Array, visible: Array

@@ -72,7 +72,7 @@ def frame_ratios(rows: Outcomes) -> Ratios:
     order = np.lexsort((rows.stamps, rows.tracks, new_run.cumsum()))
     same = (np.diff(rows.tracks[order]) == 0) & (np.diff(new_run.cumsum()[order]) == 0)
     flickers = np.zeros(len(rows), bool)
-    flickers[order[1:]] = same & np.diff(flagged.any(1)[order])
+    flickers[order[1:]] = same & np.diff(flagged.max(1)[order])
     return {
         "tube_volume": (flagged.sum(1) * ~rows.phantom, new_frame),
         "brake_count": (alert, new_run),

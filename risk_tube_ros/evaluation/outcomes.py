@@ -36,6 +36,7 @@ class Outcomes(Rows):
     ranges: Array  # m: true if known, else estimated
     ego_speeds: Array
     planned: Array
+    blind: Array  # without odometry
     region_errors: Array  # (N, STEPS); see tubes/regions.py
     region_areas: Array  # (N, STEPS) m^2 at a margin of 1
     gap_errors: Array
@@ -78,6 +79,7 @@ class Outcomes(Rows):
             ),
             ego_speeds=np.full(rows, now.ego.speed),
             planned=np.full(rows, now.course.timed),
+            blind=np.full(rows, not now.has_odometry),
             region_errors=padded(estimates.region_errors(own.positions).astype(np.float32)),
             region_areas=padded(np.pi * estimates.spreads.prod(-1).astype(np.float32)),
             gap_errors=padded(estimates.gap_errors(own.distances)),
@@ -86,7 +88,7 @@ class Outcomes(Rows):
 
     @property
     def risky(self) -> Array:
-        return self.truth.any(1)
+        return self.truth.max(1)
 
     @property
     def individuals(self) -> Array:

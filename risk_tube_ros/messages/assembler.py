@@ -64,7 +64,7 @@ class Assembler:
         )
         return image_due or plan_due or self.odometry.is_due(stamp)
 
-    def frame(self, stamp: int, detections: Detections | None) -> Frame:
+    def frame(self, stamp: int, detections: Detections | None = None) -> Frame:
         self._started = True
         image, plan = self._images.at(stamp), self._plans.at(stamp)
         decode = cache(partial(decode_image, image[1])) if image else None

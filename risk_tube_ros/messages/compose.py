@@ -141,6 +141,7 @@ def detections(stamp: int, found: Detections) -> Any:
 def objects(stamp: int, seen: Sightings) -> Any:
     """Ground truth, as the CARLA bridge publishes it."""
     head, no_outline = header(stamp, WORLD), make("geometry_msgs/Polygon", [])
+    rows = zip(seen.ids, seen.kinds, seen.centres, seen.yaws, seen.sizes, strict=True)
     items = [
         make(
             "derived_object_msgs/Object", head, int(key), 1, True, pose(centre, yaw),
@@ -148,6 +149,6 @@ def objects(stamp: int, seen: Sightings) -> Any:
             make("shape_msgs/SolidPrimitive", 1, size, no_outline),
             CLASSIFICATIONS.get(kind, 0), 255, 0,
         )
-        for key, kind, centre, yaw, size in zip(seen.ids, seen.kinds, seen.centres, seen.yaws, seen.sizes, strict=True)
+        for key, kind, centre, yaw, size in rows
     ]  # fmt: skip
     return make("derived_object_msgs/ObjectArray", head, items)

@@ -10,7 +10,9 @@ VISION_MSGS = {
     "Pose2D": ["Point2D position", "float64 theta"],
     "BoundingBox2D": ["Pose2D center", "float64 size_x", "float64 size_y"],
     "ObjectHypothesis": ["string class_id", "float64 score"],
-    "ObjectHypothesisWithPose": ["ObjectHypothesis hypothesis", "geometry_msgs/PoseWithCovariance pose"],
+    "ObjectHypothesisWithPose": [
+        "ObjectHypothesis hypothesis", "geometry_msgs/PoseWithCovariance pose",
+    ],
     "Detection2D": [
         "std_msgs/Header header", "ObjectHypothesisWithPose[] results", "BoundingBox2D bbox",
         "string id",

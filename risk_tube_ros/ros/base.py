@@ -144,7 +144,7 @@ class Silence:
 
 
 def run(*kinds: Callable[[], Node]) -> None:
-    """Spin each node in a thread of its own, until shutdown. rclpy's MultiThreadedExecutor stalls."""
+    """Spin each node in a thread of its own, since rclpy's MultiThreadedExecutor can stall."""
     try:
         rclpy.init()
     except RuntimeError as error:

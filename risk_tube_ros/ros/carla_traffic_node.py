@@ -1,4 +1,4 @@
-"""carla_traffic_node: seeded traffic around the ego, and the ego's autopilot. The bridge has neither."""
+"""carla_traffic_node: seeded traffic and the ego's autopilot, which the bridge lacks."""
 
 import random
 from typing import Any

@@ -30,12 +30,14 @@ GLYPHS = {State.CLEAR: ".", State.AMBIGUOUS: "?", State.RISK: "#"}
 
 def describe(tubes: Any) -> str:
     """One line, in which each tube shows its 8 steps."""
-    parts = [
-        f"{'hidden ' + tube.label if tube.phantom else f'{tube.label} {tube.track_id}'} "
-        f"[{''.join(GLYPHS[state] for state in tube.states)}] {tube.gap:.0f} m"
-        for tube in sorted(tubes.tubes, key=lambda tube: tube.gap)
-    ]
-    return f"{stamp_of(tubes) / NANO:7.1f} s  {Status(tubes.status).name:8}  {'   '.join(parts) or '-'}"
+    parts = map(_describe_tube, sorted(tubes.tubes, key=lambda tube: tube.gap))
+    stamp, status = stamp_of(tubes) / NANO, Status(tubes.status)
+    return f"{stamp:7.1f} s  {status.name:8}  {'   '.join(parts) or '-'}"
+
+
+def _describe_tube(tube: Any) -> str:
+    name = f"hidden {tube.label}" if tube.phantom else f"{tube.label} {tube.track_id}"
+    return f"{name} [{''.join(GLYPHS[state] for state in tube.states)}] {tube.gap:.0f} m"
 
 
 def through_the_nodes(
@@ -76,15 +78,15 @@ def through_the_nodes(
         def ready() -> bool:
             return bool(pictures) and node.count_publishers("/detections") == len(nodes) - 1
 
+        def answered() -> bool:
+            return stamp in pictures and stamp in tubes and tubes[stamp].status != Status.STALE
+
         node.wait(START_UP, lambda: ended() or ready())
         for frame in node.play(drive, 1.0, 0.0):
             stamp = frame.stamp_ns
             tubes.clear()
             pictures.clear()
-            node.wait(
-                ANSWER,
-                lambda at=stamp: ended() or (at in pictures and at in tubes and tubes[at].status),
-            )  # type: ignore[misc]
+            node.wait(ANSWER, lambda: ended() or answered())
             if ended():
                 raise InputError("a node has ended: its own error above says why")
             if stamp in pictures and stamp in tubes:

@@ -55,16 +55,19 @@ class Player(Node):
             last = frame.stamp_ns, time.monotonic()
             self._tell_time(frame.stamp_ns)
             for message in messages:
-                self._output(message).publish(message.data)
+                self.send(message)
             yield frame
         for tenth in range(1, round(RUN_OUT * 10) + 1) if last else ():
             self.wait(0.1 / rate)
             self._tell_time(frame.stamp_ns + tenth * NANO // 10)
 
+    def send(self, message: Message) -> None:
+        self._output(message).publish(message.data)
+
     def _connect(self, messages: list[Message], patience: float) -> None:
         if not self._outputs:
             outputs = [self._output(message) for message in messages]
-            self.wait(patience, lambda: all(each.get_subscription_count() for each in outputs[-1:]))
+            self.wait(patience, lambda: any(each.get_subscription_count() for each in outputs))
             self.wait(DISCOVERY)
 
     def _tell_time(self, stamp_ns: int) -> None:

@@ -1,8 +1,15 @@
-"""Topic names and parameters that the launch files, the player and the demo share."""
+"""Topic names and parameters that the launch files, the player and the demo share.
 
-from risk_tube_ros.core.files import PACKAGE
+`ros2 launch` may run outside our virtual environment, so this imports only the standard library.
+"""
 
-CONFIG = PACKAGE / "config"
+import json
+import os
+from importlib.util import find_spec
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+
+CONFIG = Path(__file__).parents[1] / "config"
 ROLE_NAME = "ego_vehicle"
 SHARED_MEMORY = {"FASTRTPS_DEFAULT_PROFILES_FILE": str(CONFIG / "shared_memory.xml")}
 
@@ -16,3 +23,28 @@ def bridge_topics(role_name: str = ROLE_NAME) -> dict[str, str]:
         "odom": f"{vehicle}/odometry",
         "objects": f"{vehicle}/objects",
     }
+
+
+def installed(package: str) -> bool:
+    """Whether a ROS 2 package is in a sourced workspace."""
+    prefixes = filter(None, os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep))
+    return any(
+        Path(prefix, "share/ament_index/resource_index/packages", package).exists()
+        for prefix in prefixes
+    )
+
+
+def bridge_client_version() -> str | None:
+    """The one version of CARLA's client that the installed bridge accepts."""
+    spec = find_spec("carla_ros_bridge")
+    file = Path(spec.origin).with_name("CARLA_VERSION") if spec and spec.origin else None
+    return file.read_text().strip() if file and file.is_file() else None
+
+
+def spawn_file(role_name: str) -> Path:
+    """config/carla_objects.json, for a vehicle with this role name."""
+    objects = json.loads((CONFIG / "carla_objects.json").read_text())
+    objects["objects"][0]["id"] = role_name
+    with NamedTemporaryFile("w", prefix="risk_tube_", suffix=".json", delete=False) as file:
+        json.dump(objects, file)
+    return Path(file.name)

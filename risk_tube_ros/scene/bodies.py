@@ -10,6 +10,7 @@ from math import cos, sin
 import numpy as np
 
 from risk_tube_ros.core.arrays import Array, columns
+from risk_tube_ros.core.boxes import iog
 from risk_tube_ros.core.camera import CORNER_IS_TOP, CORNER_LENGTH, CORNER_WIDTH, Camera, outlines
 from risk_tube_ros.core.frames import Ego
 from risk_tube_ros.core.labels import Kind
@@ -31,14 +32,17 @@ SIZE_SPREAD = np.array([
 SIZE_COVARIANCE = SIZE_SPREAD[:, :, None] * (0.5 + 0.5 * np.eye(3)) * SIZE_SPREAD[:, None]
 ON_WHEELS = np.array([kind not in (Kind.PERSON, Kind.UNKNOWN) for kind in Kind])
 
-EDGE_NOISE = 0.04  # of the box's size
-PIXEL_NOISE = 1.5
-NOISE_MEMORY = 0.2  # s in which errors repeat, so that more frames add no knowledge
-GAIT_NOISE = 0.1  # of a person's width
-BOUNCE_NOISE = 0.002  # rad of pitch that is not estimated
+# Detectors' errors, as shares of the box's size; the arrays are by Kind.
+EDGE_NOISE = np.array([0.026, 0.025, 0.025, 0.016, 0.016, 0.016, 0.03])
+COVERED_NOISE = 0.15  # more, if a nearer box covers it
+CUT_NOISE = 0.08  # more, at the image's side
+PIXEL_NOISE = 0.5
+NOISE_MEMORY = 0.15  # s in which errors repeat, so that more frames add no knowledge
+WIDTH_NOISE = np.array([0.15, 0.1, 0.1, 0.06, 0.06, 0.06, 0.05])  # gait, and unknown yaw
+BOUNCE_NOISE = 0.003  # rad of pitch that is not estimated
 HEADING_NOISE = 0.001  # rad
 SLOPE = 0.008  # rad between the ground under an object and the scene's plane
-KERB = 0.12  # m, likewise
+KERB = 0.16  # m, likewise
 BORDER = 0.006  # of the image; nearer edges are cut off
 FARTHEST = 150.0  # m
 
@@ -101,14 +105,15 @@ def expected_boxes(states: Array, ego: Ego, camera: Camera, tilt: float) -> tupl
 
 
 def box_noise(rays: Array, kinds: Array, camera: Camera) -> Array:
-    """The (N, 4, 4) covariance of a detector's error on these ray boxes."""
+    """The (N, 4, 4) covariance of a detector's error on these ray boxes of one image."""
     size = rays[:, 2:] - rays[:, :2]
-    variance = (EDGE_NOISE * size[:, [0, 1, 0, 1]]) ** 2 + (PIXEL_NOISE / camera.fx) ** 2
-    # Beside a cut-off side, the top and bottom belong to the visible part only.
+    # A box that a nearer one overlaps, or that the image's side cuts, may hold only a part.
+    covered = (iog(rays[:, None], rays) * (rays[:, 3] > rays[:, 3:])).max(1, initial=0)
     at_side = cut_edges(rays, camera) @ HORIZONTAL
-    variance *= 1 + 8 * at_side[:, None] * VERTICAL
-    gait = (GAIT_NOISE * size[:, 0] * (kinds == Kind.PERSON)) ** 2
-    return variance[:, :, None] * np.eye(4) + gait[:, None, None] * WIDENING + SHARED_NOISE
+    share = (EDGE_NOISE[kinds] + COVERED_NOISE * covered + CUT_NOISE * at_side)[:, None]
+    variance = (share * size[:, [0, 1, 0, 1]]) ** 2 + (PIXEL_NOISE / camera.fx) ** 2
+    widening = (WIDTH_NOISE[kinds] * size[:, 0]) ** 2
+    return variance[:, :, None] * np.eye(4) + widening[:, None, None] * WIDENING + SHARED_NOISE
 
 
 def first_guess(rays: Array, kinds: Array, ego: Ego, camera: Camera, tilt: float) -> Array:

@@ -21,22 +21,30 @@ FILLING_SHARE = 0.2  # of the image
 AHEAD = 1.5  # m from the centre line to its nearest side
 
 
-def occluders(tracks: Tracks, distance: Array) -> Array:
-    """For each track without a box, the id of a nearer, seen track that covers it."""
+def survivors(tracks: Tracks, ego: Ego, camera: Camera) -> Tracks:
+    """Also notes, in place, which unseen tracks a nearer one covers."""
     seen = tracks.unseen == 0
-    cover = iog(tracks.rays[:, None], tracks.rays) * (seen & (distance[:, None] > distance))
-    hidden = ~seen & (cover.max(1) > HIDDEN_SHARE)
-    return np.where(hidden, tracks.ids[cover.argmax(1)], NO_OCCLUDER)
+    if seen.all():
+        return tracks
+    lost, others = tracks[~seen], tracks[seen]
+    distance = np.abs(bodies.centres(tracks.states) - ego.position)
+    cover = iog(lost.rays[:, None], tracks.rays) * (seen & (distance[~seen, None] > distance))
+    lost.occluders[:] = np.where(
+        cover.max(1) > HIDDEN_SHARE, tracks.ids[cover.argmax(1)], NO_OCCLUDER
+    )
+    tracks.occluders[~seen] = lost.occluders
+    within = iog(others.rays[others.hits >= CONFIRMED], lost.rays[:, None])
+    seen_through = within.max(1, initial=0) > 0.9
+    seen[~seen] = lost.unseen <= _lifetimes(lost, seen_through, ego, camera)
+    return tracks if seen.all() else tracks[seen]
 
 
-def lifetimes(tracks: Tracks, ego: Ego, camera: Camera) -> Array:
+def _lifetimes(tracks: Tracks, seen_through: Array, ego: Ego, camera: Camera) -> Array:
     outline = ego.to_local(bodies.outlines_of(tracks.states))
     in_front = outline.real.max(1) > 0
     ahead = (outline.imag.min(1) < AHEAD) & (outline.imag.max(1) > -AHEAD)
     cut = bodies.cut_edges(tracks.rays, camera)
     filling = area(tracks.rays) > FILLING_SHARE * area(camera.view)
-    covered = iog(tracks.rays, tracks.rays[:, None]) > 0.9  # [i, j]: j lies within i
-    seen_through = (covered & (tracks.unseen == 0) & (tracks.hits >= CONFIRMED)).any(1)
     confirmed, watched = tracks.hits >= CONFIRMED, tracks.age - tracks.unseen
     bearing = -outline.imag.mean(1) / np.maximum(outline.real.mean(1), 0.1)
     gone_aside = ~ahead & ((bearing < camera.view[0]) | (bearing > camera.view[2]))

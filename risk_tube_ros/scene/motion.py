@@ -8,18 +8,18 @@ from risk_tube_ros.scene import bodies
 from risk_tube_ros.scene.bodies import LENGTH, SIZE, STATES, TILT, VX, VY, YAW, X, Y
 
 # By Kind: person, bicycle, motorcycle, car, truck, bus, unknown.
-FIRST_SPEED = np.array([1.8, 4.0, 7.0, 6.0, 6.0, 6.0, 1.0])  # m/s, one standard deviation
+FIRST_SPEED = np.array([3.0, 4.5, 8.0, 8.0, 8.0, 8.0, 1.0])  # m/s, one standard deviation
 AGILITY = np.array([0.25, 0.6, 2.0, 2.0, 1.5, 1.5, 0.3])  # m^2/s^3 while moving
 AT_REST = 0.15  # the share of that agility which a standing object keeps
 ACROSS = 0.4  # the share of it that wheels allow sideways
 BLIND_AGILITY = 2.0  # m^2/s^3 more, if the ego's own motion is unknown
 FIRST_YAW = 0.2  # rad
 TURNING = 0.02  # rad^2/s
-RESHAPING = 0.02  # of the size's variance, per s
-SIZE_MEMORY = 6.0  # s
+RESHAPING = 0.04  # of the size's variance, per s
+SIZE_MEMORY = 10.0  # s
 TILT_MEMORY = 3.0  # s
-SIDE_SLIP = 0.3  # m/s over one second
-SURPRISE = 4.0  # squared Mahalanobis distance beyond which a box counts for less
+SIDE_SLIP = 0.4  # m/s over one second
+SURPRISE = 1.5  # squared Mahalanobis distance beyond which a box counts for less
 
 
 def first_covariances(states: Array, kinds: Array, ego: Ego, tilt_variance: float) -> Array:
@@ -49,7 +49,7 @@ def predict(
 
     wheels = bodies.ON_WHEELS[kinds]
     distance = np.abs(bodies.centres(states) - ego.position)
-    moving = np.minimum(np.abs(bodies.velocities(states)) / (0.7 * FIRST_SPEED[kinds]), 1)
+    moving = np.minimum(np.abs(bodies.velocities(states)) / (0.4 * FIRST_SPEED[kinds]), 1)
     along = AGILITY[kinds] * (AT_REST + (1 - AT_REST) * moving)
     blind = 0.0 if has_odometry else BLIND_AGILITY
     push = _ellipses(states[:, YAW], along + blind, along * np.where(wheels, ACROSS, 1) + blind)
@@ -101,6 +101,16 @@ def correct(
     states[:, LENGTH:TILT] = np.maximum(states[:, SIZE], 0.25 * bodies.USUAL_SIZE[kinds])
     covariances = covariances - gain @ cross
     return states, (covariances + covariances.transpose(0, 2, 1)) / 2
+
+
+def rebased(states: Array, covariances: Array, old: Ego, new: Ego) -> tuple[Array, Array]:
+    """Stand, and move, toward the ego `new` as they did toward `old`."""
+    turn, rotation = new.heading / old.heading, np.eye(STATES)
+    rotation[:2, :2] = rotation[2:4, 2:4] = [[turn.real, -turn.imag], [turn.imag, turn.real]]
+    shift, gained = new.position - old.position * turn, (new.speed - old.speed) * new.heading
+    states = states @ rotation.T
+    states[:, :LENGTH] += [shift.real, shift.imag, gained.real, gained.imag, new.yaw - old.yaw]
+    return states, rotation @ covariances @ rotation.T
 
 
 def _ellipses(yaw: Array, along: Array, across: Array) -> Array:

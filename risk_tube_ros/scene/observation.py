@@ -9,10 +9,11 @@ from risk_tube_ros.core.arrays import Array, columns
 from risk_tube_ros.core.boxes import iou
 from risk_tube_ros.core.camera import Camera
 from risk_tube_ros.core.frames import Ego
-from risk_tube_ros.core.labels import Kind
+from risk_tube_ros.core.labels import ONE_HOT
 from risk_tube_ros.core.risk import STEP_MIDDLES, corridor_half_width, corridor_length
 from risk_tube_ros.core.status import Reason
 from risk_tube_ros.scene import bodies
+from risk_tube_ros.scene.appearance import Appearance
 from risk_tube_ros.scene.course import CRAWL, Course
 from risk_tube_ros.scene.layout import Layout, half_extents
 from risk_tube_ros.scene.tracks import NO_OCCLUDER, Tracks
@@ -21,7 +22,6 @@ OBJECT_FEATURES = 48
 EGO_FEATURES = 12
 STEP_FEATURES = 17
 PRESENT, PHANTOM = 0, 1  # columns of the object features
-ONE_HOT = np.eye(len(Kind))
 
 
 def squash(values: Array) -> Array:
@@ -40,6 +40,7 @@ class Observation:
     course: Course
     tracks: Tracks  # phantoms come last
     layout: Layout
+    appearance: Appearance | None
     vehicle_width: float
     reasons: Reason
 
@@ -80,7 +81,8 @@ class Observation:
             at.velocities.imag, np.abs(velocity), facing.real, facing.imag * side * 3,
             at.tangents.imag * side * 5, *np.log(at.sizes).T,
             *spread[:, :, 0].T, *(2 * spread[:, :, 1]).T,
-            height * 5, (rays[:, 2] - rays[:, 0]) / height, tracks.states[:, bodies.TILT] * 50,
+            np.log(height * 8), (rays[:, 2] - rays[:, 0]) / height,
+            tracks.states[:, bodies.TILT] * 50,
             cut[:, 0] | cut[:, 2], cut[:, 1], cut[:, 3], drift * 20, growth * 20,
             np.minimum(tracks.age, 3), 1 / np.maximum(tracks.hits, 1), tracks.unseen * 3,
             (tracks.occluders != NO_OCCLUDER), np.minimum(tracks.hits * self.seconds, 2),

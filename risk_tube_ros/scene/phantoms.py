@@ -1,14 +1,17 @@
 """Places behind standing vehicles from which an unseen road user could reach the corridor."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from risk_tube_ros.core.arrays import Array, columns
 from risk_tube_ros.core.camera import Camera, clip
-from risk_tube_ros.core.frames import Ego
-from risk_tube_ros.core.labels import LABELS, VULNERABLE, Kind
+from risk_tube_ros.core.frames import Ego, Frame
+from risk_tube_ros.core.labels import LABELS, ONE_HOT, VULNERABLE, Kind
 from risk_tube_ros.core.risk import HORIZON, corridor_length
 from risk_tube_ros.scene import bodies
 from risk_tube_ros.scene.layout import Layout
+from risk_tube_ros.scene.motion import first_covariances
 from risk_tube_ros.scene.tracks import Tracks
 
 PHANTOM_IDS = 1 << 30  # added to the occluder's id
@@ -25,7 +28,15 @@ FRESH = 2.0  # s for which a track counts as just come out
 IS_VEHICLE = ~VULNERABLE & bodies.ON_WHEELS
 
 
-def phantoms_of(tracks: Tracks, layout: Layout, ego: Ego, camera: Camera) -> Tracks | None:
+def phantoms_of(
+    frame: Frame, tracks: Tracks, layout: Layout, ego: Ego, camera: Camera
+) -> Tracks | None:
+    if frame.phantoms is not None:
+        return _given(frame.phantoms, ego, camera)
+    return _behind_occluders(tracks, layout, ego, camera)
+
+
+def _behind_occluders(tracks: Tracks, layout: Layout, ego: Ego, camera: Camera) -> Tracks | None:
     """One phantom just beyond each occluder, heading for the path."""
     if ego.speed < LEAST_EGO_SPEED:
         return None
@@ -49,25 +60,23 @@ def phantoms_of(tracks: Tracks, layout: Layout, ego: Ego, camera: Camera) -> Tra
     velocity = heading * np.where(kinds == Kind.CAR, DRIVING, WALKING)
     motion = centres.real, centres.imag, velocity.real, velocity.imag, np.angle(heading)
     states = columns(*motion, *size.T, 0)
-    return _as_tracks(states, kinds, tracks[hides], ego, camera)[free]
+    rays = camera.cuboid_boxes(ego.to_local(bodies.outlines_of(states)), size[:, 2])
+    occluders = tracks[hides]
+    phantoms = _as_tracks(occluders.ids, states, occluders.covariances, kinds, rays, camera)
+    return replace(phantoms, age=occluders.age, occluders=occluders.ids)[free]
 
 
-def _as_tracks(states: Array, kinds: Array, occluders: Tracks, ego: Ego, camera: Camera) -> Tracks:
-    outline = ego.to_local(bodies.outlines_of(states))
-    rays = clip(camera.cuboid_boxes(outline, states[:, bodies.HEIGHT]), camera.view)
-    nothing = np.zeros(len(states))
-    return Tracks(
-        ids=occluders.ids + PHANTOM_IDS,
-        labels=LABELS[kinds],
-        votes=np.eye(len(Kind))[kinds],
-        states=states,
-        covariances=occluders.covariances,
-        boxes=camera.to_pixels(rays),
-        rays=rays,
-        scores=nothing,
-        surprises=np.zeros((len(states), 4)),
-        hits=nothing.astype(int),
-        age=occluders.age,
-        unseen=nothing,
-        occluders=occluders.ids,
-    )
+def _given(boxes: dict[int, Array], ego: Ego, camera: Camera) -> Tracks:
+    ids = np.array(sorted(boxes), int)
+    rays = camera.to_rays(np.reshape([boxes[key] for key in ids], (-1, 4)))
+    kinds = np.full(len(ids), Kind.PERSON)
+    states = bodies.first_guess(rays, kinds, ego, camera, 0.0)
+    return _as_tracks(ids, states, first_covariances(states, kinds, ego, 0.0), kinds, rays, camera)
+
+
+def _as_tracks(
+    ids: Array, states: Array, covariances: Array, kinds: Array, rays: Array, camera: Camera
+) -> Tracks:
+    rays, nothing = clip(rays, camera.view), np.zeros(len(ids), int)
+    known = LABELS[kinds], ONE_HOT[kinds], states, covariances, camera.to_pixels(rays), rays
+    return replace(Tracks.new(ids + PHANTOM_IDS, *known, 0.0 * nothing), hits=nothing)

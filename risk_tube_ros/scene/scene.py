@@ -4,19 +4,20 @@ from risk_tube_ros.core.camera import Camera
 from risk_tube_ros.core.frames import Detections, Frame
 from risk_tube_ros.core.settings import TubeSettings
 from risk_tube_ros.core.status import Reason
+from risk_tube_ros.scene.appearance import Encoder
 from risk_tube_ros.scene.course import course_of
 from risk_tube_ros.scene.intake import EgoMotion, Timeline, Timing, usable_boxes
 from risk_tube_ros.scene.layout import Layout
 from risk_tube_ros.scene.observation import Observation
 from risk_tube_ros.scene.phantoms import phantoms_of
-from risk_tube_ros.scene.tracker import Tracker
+from risk_tube_ros.scene.tracker import Moment, Tracker
 from risk_tube_ros.scene.tracks import Tracks
 from risk_tube_ros.scene.window import FrameBuffer, Window
 
 
 class Scene:
-    def __init__(self, settings: TubeSettings) -> None:
-        self.settings = settings
+    def __init__(self, settings: TubeSettings, encoder: Encoder | None = None) -> None:
+        self.settings, self._encoder = settings, encoder
         self.epoch = 0  # counts the breaks across which positions cannot be compared
         self._timeline = Timeline()
         self._tracker = Tracker()
@@ -47,12 +48,15 @@ class Scene:
         found, reasons = usable_boxes(found, camera, settings.max_boxes)
         if camera.assumed:
             reasons |= Reason.ASSUMED_CAMERA
-        tracks = self._tracker.update(found, seconds, ego, frame.ego is not None, camera)
+        tracks = self._tracker.update(found, Moment(seconds, ego, frame.ego is not None, camera))
         course = course_of(ego, frame.plan if frame.ego else None, frame.stamp)
         layout = Layout.of(tracks, ego, course.path)
-        if settings.phantoms and (phantoms := phantoms_of(tracks, layout, ego, camera)):
+        if settings.phantoms and (phantoms := phantoms_of(frame, tracks, layout, ego, camera)):
             tracks = Tracks.join([tracks, phantoms])
             layout = Layout.join([layout, Layout.of(phantoms, ego, course.path)])
+        appearance = self._encoder.look(frame, tracks.boxes) if self._encoder else None
+        if self._encoder and not appearance:
+            reasons |= Reason.NO_IMAGE
         return self._buffer.push(
             Observation(
                 stamp=frame.stamp,
@@ -64,6 +68,7 @@ class Scene:
                 course=course,
                 tracks=tracks,
                 layout=layout,
+                appearance=appearance,
                 vehicle_width=settings.vehicle_width,
                 reasons=reasons | motion.reasons,
             )

@@ -29,6 +29,14 @@ class Tracks(Rows):
     unseen: Array  # s since the last box
     occluders: Array  # the id of the track that hides it, or NO_OCCLUDER
 
+    @classmethod
+    def new(cls, *known: Array) -> "Tracks":
+        """From the columns up to `scores`, as seen once."""
+        count = len(known[0])
+        history = [np.zeros((count, 4)), np.ones(count, int), *np.zeros((2, count))]
+        history.append(np.full(count, NO_OCCLUDER))
+        return cls(*known, *history)
+
     @property
     def kinds(self) -> Array:
         return self.votes.argmax(1)

@@ -7,6 +7,7 @@ import numpy as np
 
 from risk_tube_ros.core.arrays import Array, lookup
 from risk_tube_ros.core.risk import STEP
+from risk_tube_ros.scene.appearance import LOOK_FEATURES, SCENE_SHAPE
 from risk_tube_ros.scene.observation import EGO_FEATURES, OBJECT_FEATURES, Observation
 
 AGES = (2 * STEP, STEP, 0.0)
@@ -28,15 +29,23 @@ class Window:
                 table[present, slot] = values[index[present]]
         return table
 
-    def inputs(self) -> dict[str, Array]:
-        """What the network's `kinematic` variant takes."""
+    def inputs(self, visual: bool = False) -> dict[str, Array]:
+        """What the network takes."""
         absent = np.zeros(EGO_FEATURES, np.float32)
         objects = [frame.object_features if frame else None for frame in self.frames]
-        return {
+        inputs = {
             "objects": self.aligned(objects, OBJECT_FEATURES),
             "ego": np.array([[frame.ego_features if frame else absent for frame in self.frames]]),
             "steps": self.now.step_features,
         }
+        if visual:
+            seen = [frame.appearance if frame else None for frame in self.frames]
+            blank = np.zeros(SCENE_SHAPE, np.float32)
+            inputs["looks"] = self.aligned(
+                [each.looks if each else None for each in seen], LOOK_FEATURES
+            )
+            inputs["clip"] = np.array([[each.scene if each else blank for each in seen]])
+        return inputs
 
 
 class FrameBuffer:

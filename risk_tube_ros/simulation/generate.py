@@ -43,7 +43,7 @@ def generated_drive(
     frames, truth = record(world, sensor, stride)
     frames = _as_equipped(rng, frames, truth, world.scenario)
     name = "-".join(map(str, seed))
-    drive = Drive(name, len(frames), lambda: iter(frames), lambda: truth, generated=True)
+    drive = Drive(name, len(frames), lambda: iter(frames), lambda: truth, origin="generated")
     return mirrored(drive) if rng.random() < 0.5 else drive
 
 

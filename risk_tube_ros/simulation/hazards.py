@@ -87,7 +87,7 @@ def hidden_vehicle(rng: Generator, roads: Roads, when: float) -> list[Actors]:
 
 def cut_in(rng: Generator, roads: Roads, when: float) -> list[Actors]:
     times, speed = roads.times, roads.ego_at(when)[1]
-    speeds = varying_speed(rng, times, max(speed + rng.normal(-1.5, 2.5), 2), 0.2)
+    speeds = varying_speed(rng, times, max(speed + rng.normal(0, 3), 2), 0.2)
     along = _ahead(rng, roads, when) + 3 + travelled(speeds, times, when)
     left = rng.choice([-1, 1]) * roads.lane * (1 - ramp(times, when, rng.uniform(2, 5)))
     return [vehicle(rng, roads, roads.route, along, left)]

@@ -25,7 +25,7 @@ class Line:
         return cls(distances, point + distances * np.exp(1j * yaw), np.full(2, yaw))
 
     def yaw(self, along: Array | float) -> Array:
-        return np.interp(along, self.distances, self.yaws)
+        return np.asarray(np.interp(along, self.distances, self.yaws))
 
     def at(self, along: Array | float, left: Array | float = 0.0) -> Array:
         """Points by their distance along the line, which runs on straight, and to its left."""

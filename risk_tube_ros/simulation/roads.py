@@ -15,7 +15,7 @@ CORNERING = 2.2  # m/s^2
 class Place(Enum):
     """Each with its share of drives, lowest and highest speed, and typical curvature in 1/m."""
 
-    TOWN = (0.46, 4.0, 15.0, 0.003)
+    TOWN = (0.46, 4.0, 15.0, 0.004)
     SQUARE = (0.18, 1.0, 5.5, 0.008)  # shared with pedestrians
     LIGHTS = (0.14, 3.0, 12.0, 0.002)  # the ego waits at a junction
     COUNTRY = (0.11, 12.0, 26.0, 0.002)
@@ -35,6 +35,7 @@ class Roads:
     times: Array
     wish: Array  # m/s at each time
     progress: Array  # m along the route at each time, on an empty road
+    detour: tuple[float, float, float] | None = None  # start, end and width, around parked cars
 
     @property
     def speeds(self) -> Array:
@@ -49,7 +50,7 @@ class Roads:
 def random_roads(rng: Generator, times: Array) -> Roads:
     place = list(Place)[rng.choice(len(Place), p=[place.value[0] for place in Place])]
     _, slowest, fastest, bendiness = place.value
-    cruise, lane = rng.uniform(slowest, fastest), rng.uniform(2.8, 3.8)
+    cruise, lane = rng.uniform(slowest, fastest), rng.uniform(2.3 if fastest < 20 else 3, 3.8)
     wish = _wished_speeds(rng, times, place, cruise)
     reach = float(np.mean(wish) * times[-1])
     along = np.arange(-60.0, 1.2 * reach + 160)
@@ -66,10 +67,21 @@ def random_roads(rng: Generator, times: Array) -> Roads:
         curvature = curvature * 0.5 + turn * bend
     street = Line.through(along, np.exp(1j * curvature.cumsum()).cumsum())
 
-    offset = waves(rng, along, 30 + 9 * cruise) * (0.5 if place is Place.SQUARE else 0.14)
+    offset = waves(rng, along, 30 + 9 * cruise) * rng.gamma(
+        2, 0.25 if place is Place.SQUARE else 0.1
+    )
     if rng.random() < 0.14:
         change = rng.choice([-1, 1]) * lane * rng.choice([0.4, 1])
         offset += change * ramp(along, rng.uniform(0, reach + 10), 10 + cruise * rng.uniform(3, 6))
+    detour = None
+    if place is Place.TOWN and rng.random() < 0.3:
+        start, swerve = rng.uniform(0, 0.7 * reach + 20), 8 + cruise * rng.uniform(1, 2.5)
+        detour = start, start + rng.uniform(5, 45), rng.uniform(0.6, 2.6)
+        out, back = (
+            ramp(along, start - swerve / 2, swerve),
+            ramp(along, detour[1] + swerve / 2, swerve),
+        )
+        offset += detour[2] * (out - back)
     route = Line.through(along, street.at(along, offset))
 
     limits = np.sqrt(CORNERING / (np.abs(curvature) + 1e-6))
@@ -81,11 +93,11 @@ def random_roads(rng: Generator, times: Array) -> Roads:
         progress[tick] = progress[tick - 1] + speed * times[1]
     wish[0] = wish[1]
     sides = [] if junction is None else _side_streets(rng, street, junction, turn, radius)
-    return Roads(place, street, sides, junction, lane, route, times, wish, progress)
+    return Roads(place, street, sides, junction, lane, route, times, wish, progress, detour)
 
 
 def _wished_speeds(rng: Generator, times: Array, place: Place, cruise: float) -> Array:
-    wish = (cruise + min(0.18 * cruise, 1.3) * rng.random() * waves(rng, times, 22)).clip(0)
+    wish = (cruise + min(0.45 * cruise, 1.5) * rng.random() * waves(rng, times, 22)).clip(0)
     if place is Place.LIGHTS or (place in (Place.TOWN, Place.SQUARE) and rng.random() < 0.15):
         slowing = cruise / rng.uniform(1, 2.5) + 1
         stop = rng.uniform(-12, 6) if place is Place.LIGHTS else rng.uniform(-4, 10)

@@ -1,4 +1,4 @@
-"""The scenario of the sample drive: a pedestrian steps out from behind a lorry, and a car cuts in."""
+"""The sample drive: a pedestrian steps out from behind a lorry, and a car cuts in."""
 
 import numpy as np
 

@@ -47,10 +47,10 @@ class Sensor:
         self._rng, self._world, self.camera = rng, world, camera
         actors = world.scenario.actors
         count, kinds = len(actors), actors.kinds
-        self.jitter = rng.uniform(0.008, 0.035)  # of a box's size
+        self.jitter = np.exp(rng.uniform(np.log(0.005), np.log(0.03)))  # of a box's size
         self.pitch_error = radians(rng.normal(0, rng.choice([0.5, 2], p=[0.8, 0.2])))
         self._height = camera.above_ground * rng.normal(1, 0.04)
-        self._yaw_error, self._roll = rng.normal(0, 0.005), rng.normal(0, 0.012)
+        self._yaw_error, self._roll = rng.normal(0, 0.007), rng.normal(0, 0.012)
         self._bounce, self._roughness = Drifting(rng, (), 0.3), radians(rng.uniform(0.05, 0.3))
         self._hills = (
             rng.exponential(0.12),
@@ -72,7 +72,7 @@ class Sensor:
         self._kinds = kinds.copy()
         self._sizes = actors.sizes.copy()
         self._sizes[kinds == Kind.PERSON, :2] *= rng.uniform(0.55, 0.9)
-        if rng.random() < 0.35:  # knows only cars and people
+        if rng.random() < 0.5:  # knows only cars and people
             riders = (kinds == Kind.BICYCLE) | (kinds == Kind.MOTORCYCLE)
             self._sizes[riders, 0] *= 0.6
             self._kinds = np.select(
@@ -87,6 +87,13 @@ class Sensor:
         self._scale, self._lag = rng.normal(1, 0.015), rng.uniform(0.01, 0.2)
         self._odometry_noise = rng.exponential(1)
         self._odometry, self._last_time = world.ego, world.time - world.seconds
+
+    def levelled(self) -> "Sensor":
+        """On flat ground and mounted as believed, so that its boxes lie on rendered images."""
+        self.pitch_error = self._yaw_error = self._roll = self._roughness = 0.0
+        self._height, self._hills = self.camera.above_ground, (0.0, self._hills[1])
+        self._kerbs[:] = 0
+        return self
 
     def look(self) -> tuple[Frame, Array, Array]:
         """The present frame; and each actor's true box (NaN out of view), and if it is hidden."""
@@ -127,8 +134,8 @@ class Sensor:
         slow = self._errors.after(seconds)[rows]
         size = (boxes[:, 2:] - boxes[:, :2])[:, [0, 1, 0, 1]]
         noise = 0.7 * slow[:, :4] + 0.6 * rng.standard_t(4, boxes.shape)
-        noise[:, ::2] *= np.where(kinds == Kind.PERSON, 3, 1)[:, None]
-        error = noise * (self.jitter * size * (2.5 - 1.5 * shares[:, None]) + 0.6)
+        noise[kinds == Kind.PERSON] *= [4, 1.4, 4, 1.8]
+        error = noise * (self.jitter * size * (4 - 3 * shares[:, None]) + 30 * self.jitter)
         error += self._bias[rows] * size
         boxes = clip(boxes + error * np.where(boxes == bounds, 0.05, 1), bounds)
 

@@ -32,8 +32,10 @@ def traffic(rng: Generator, roads: Roads) -> Iterator[Actors]:
     elif place in (Place.TOWN, Place.LIGHTS):
         yield from parked(rng, roads, street, 0, end)
         yield from people(rng, roads, street, end, rng.exponential(0.025), roads.lane / 2 + 1)
-    if place is not Place.SQUARE:
+    if place is not Place.SQUARE or rng.random() < 0.15:
         yield from lanes(rng, roads)
+    if roads.detour:
+        yield from parked_in_the_lane(rng, roads, *roads.detour)
     if place is not Place.MOTORWAY:
         yield from (
             cyclist(rng, roads) for _ in range(rng.poisson(1.2 if place is Place.SQUARE else 0.5))
@@ -64,6 +66,16 @@ def parked(rng: Generator, roads: Roads, line: Line, start: float, end: float) -
             along += long + rng.uniform(0.7, 2.5)
 
 
+def parked_in_the_lane(
+    rng: Generator, roads: Roads, along: float, end: float, width: float
+) -> Iterator[Actors]:
+    while along < end:
+        size = random_size(rng, kind := random_vehicle(rng))
+        at = complex(along + size[0] / 2, width - size[1] / 2 - rng.uniform(1.3, 2.3))
+        yield standing(kind, size, roads.street, at, rng.normal(0, 0.03), len(roads.times))
+        along += size[0] + rng.uniform(0.8, 6)
+
+
 def lanes(rng: Generator, roads: Roads) -> Iterator[Actors]:
     """The ego's own lane, lanes beside it, and oncoming ones."""
     times, motorway = roads.times, roads.place is Place.MOTORWAY
@@ -73,12 +85,12 @@ def lanes(rng: Generator, roads: Roads) -> Iterator[Actors]:
         speeds = np.maximum(
             own * rng.normal(1, 0.06) + own.clip(0, 1) * 0.5 * waves(rng, times, 14), 0
         )
-        line = roads.route if rng.random() < 0.6 else roads.street
+        line = roads.route if rng.random() < 0.7 else roads.street
         for _ in range(rng.integers(1, 4)):
             yield vehicle(rng, roads, line, ahead + travelled(speeds, times), 0.0)
             ahead += rng.uniform(7, 12) + own.mean() * rng.uniform(0.8, 2.5)
 
-    beside = [lane for lane in (-1, 1) if rng.random() < (0.75 if motorway else 0.2)]
+    beside = [lane for lane in (-1, 1) if rng.random() < (0.75 if motorway else 0.14)]
     for lane in beside:
         speeds = own * rng.normal(1 + 0.08 * lane, 0.12) + (rng.random() < 0.3) * rng.uniform(0, 5)
         speeds *= motorway or rng.random() > 0.2  # a queue
@@ -117,9 +129,9 @@ def side_traffic(rng: Generator, roads: Roads, side: Line) -> Iterator[Actors]:
 def cyclist(rng: Generator, roads: Roads) -> Actors:
     times, way = roads.times, rng.choice([1, -1], p=[0.55, 0.45])
     when = rng.uniform(0, 10)
-    along = roads.ego_at(when)[0] + rng.uniform(3, 25)
-    along += travelled(varying_speed(rng, times, way * rng.uniform(2, 7)), times, when)
-    left = -way * rng.uniform(0.5, 5.5) + 0.3 * waves(rng, times, 14)
+    start = roads.ego_at(when)[0] + rng.uniform(3, 25)
+    along = start + travelled(varying_speed(rng, times, way * rng.uniform(2, 7)), times, when)
+    left = -way * rng.uniform(0, 4.5) + 0.3 * waves(rng, times, 14)
     centres = roads.street.at(along, giving_way(rng, roads, along, left))
     return actor(Kind.BICYCLE, random_size(rng, Kind.BICYCLE), centres, 0.0)
 
@@ -177,7 +189,7 @@ def group(rng: Generator, line: Line, walk: Array) -> Iterator[Actors]:
 def giving_way(rng: Generator, roads: Roads, along: Array, left: Array) -> Array:
     """`left`, with a step aside if the ego would pass too closely."""
     meeting = np.abs(along - roads.progress - 1).argmin()
-    room = rng.uniform(1.6, 2.8)
+    room = rng.uniform(1.5, 2.7)
     if abs(along[meeting] - roads.progress[meeting]) > 4 or abs(left[meeting]) > room:
         return left
     notice = rng.uniform(2.5, 6)

@@ -4,6 +4,7 @@ import json
 import logging
 import tempfile
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -112,7 +113,7 @@ def _fold_frozen_batch_norms(model: nn.Module) -> None:
     """Left as they are, they would stand between the quantised convolutions as floats."""
     for parent in list(model.modules()):
         children = list(parent.named_children())
-        for (_, convolution), (name, norm) in zip(children, children[1:], strict=False):
+        for (_, convolution), (name, norm) in pairwise(children):
             if isinstance(convolution, nn.Conv2d) and "FrozenBatchNorm" in type(norm).__name__:
                 frozen: Any = norm
                 convolution.weight, convolution.bias = nn.utils.fuse_conv_bn_weights(
@@ -136,7 +137,7 @@ class _Images(quantization.CalibrationDataReader):
 
 
 def _quantise(file: Path, images: Sequence[Array]) -> None:
-    """The backbone with ranges from the images; the transformer's weights with ranges at run time."""
+    """The backbone with ranges from the images; the transformer with ranges at run time."""
     logging.getLogger().setLevel(logging.ERROR)
     nodes = onnx.load(file).graph.node
     backbone = [

@@ -9,9 +9,11 @@ import torch
 from torch import Tensor, nn
 
 from risk_tube_ros.core.risk import STEPS
+from risk_tube_ros.scene.appearance import INPUT_SIZE, LOOK_FEATURES, SCENE_SHAPE
 from risk_tube_ros.scene.observation import EGO_FEATURES, OBJECT_FEATURES, STEP_FEATURES
 from risk_tube_ros.scene.window import AGES
 from risk_tube_ros.training.network import RiskNetwork
+from risk_tube_ros.training.vision import FrameEncoder
 
 OPSET = 17
 OUTPUTS = ["logits", "categories", "regions", "approach"]
@@ -45,8 +47,8 @@ class _OneWindow(nn.Module):
         super().__init__()
         self.network = network
 
-    def forward(self, objects: Tensor, ego: Tensor, steps: Tensor) -> tuple[Tensor, ...]:
-        return tuple(self.network(objects, ego, steps)[: len(OUTPUTS)])
+    def forward(self, *inputs: Tensor) -> tuple[Tensor, ...]:
+        return tuple(self.network(*inputs)[: len(OUTPUTS)])
 
 
 def export_network(network: RiskNetwork, path: Path) -> None:
@@ -55,5 +57,17 @@ def export_network(network: RiskNetwork, path: Path) -> None:
         "ego": torch.ones(1, len(AGES), EGO_FEATURES),
         "steps": torch.ones(2, STEPS, STEP_FEATURES),
     }
-    axes = {name: {0: "objects"} for name in ["objects", "steps", *OUTPUTS]}
+    if network.sight:
+        inputs["looks"] = torch.ones(2, len(AGES), LOOK_FEATURES)
+        inputs["clip"] = torch.ones(1, len(AGES), *SCENE_SHAPE)
+    axes = {name: {0: "objects"} for name in [*inputs, *OUTPUTS] if name not in ("ego", "clip")}
     export(_OneWindow(network), inputs, OUTPUTS, axes, path)
+
+
+def export_encoder(backbone: nn.Module, path: Path) -> None:
+    inputs = {
+        "image": torch.zeros(1, *INPUT_SIZE[::-1], 3, dtype=torch.uint8),
+        "boxes": torch.ones(2, 4),
+    }
+    axes = {"boxes": {0: "objects"}, "looks": {0: "objects"}}
+    export(FrameEncoder(backbone), inputs, ["scene", "looks"], axes, path)

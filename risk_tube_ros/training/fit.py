@@ -21,7 +21,9 @@ WEIGHT_DECAY = 0.05
 
 
 def run_network(network: RiskNetwork, batch: Batch) -> Outputs:
-    return network(batch["objects"], batch["ego"], batch["steps"], batch["frames"])
+    return network(
+        *(batch[name] for name in ("objects", "ego", "steps", "looks", "clip", "frames"))
+    )
 
 
 class Training(lightning.LightningModule):
@@ -65,6 +67,8 @@ def fit(
         **options,
     )
     saved = sorted(checkpoints.glob("*.ckpt")) if checkpoints else []
+    if saved:
+        print(f"Resuming after epoch {int(saved[-1].stem[-4:]) + 1}")
     loader = Batches(examples).loader(BATCH, shuffle=True)
     trainer.fit(training, loader, ckpt_path=saved[-1] if saved else None, weights_only=True)
     return trainer

@@ -1,5 +1,6 @@
 """The risk network: encoders, message passing through the ego's node, an LSTM, and heads."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import torch
@@ -13,6 +14,7 @@ from risk_tube_ros.scene.observation import (
     PRESENT,
     STEP_FEATURES,
 )
+from risk_tube_ros.training.vision import Sight
 
 WIDTH = 64
 
@@ -28,15 +30,12 @@ class Outputs(NamedTuple):
 
 
 def mlp(*widths: int) -> nn.Sequential:
-    layers = [
-        nn.Sequential(nn.Linear(a, b), nn.ReLU())
-        for a, b in zip(widths, widths[1:-1], strict=False)
-    ]
-    return nn.Sequential(*layers, nn.Linear(*widths[-2:]))
+    layers = [nn.Sequential(nn.Linear(a, b), nn.ReLU()) for a, b in pairwise(widths[:-1])]
+    return nn.Sequential(*layers, nn.Linear(widths[-2], widths[-1]))
 
 
 class RiskNetwork(nn.Module):
-    def __init__(self) -> None:
+    def __init__(self, visual: bool = False) -> None:
         super().__init__()
         self.object_encoder = mlp(OBJECT_FEATURES, 2 * WIDTH, WIDTH)
         self.ego_encoder = mlp(EGO_FEATURES, WIDTH, WIDTH)
@@ -50,14 +49,23 @@ class RiskNetwork(nn.Module):
         # carries the network over from generated scenes to real ones.
         self.step_encoder = nn.Linear(STEP_FEATURES, WIDTH)
         self.step_head = mlp(WIDTH, WIDTH, 5)
+        self.sight = Sight(WIDTH) if visual else None
 
     def forward(
-        self, objects: Tensor, ego: Tensor, steps: Tensor, frames: Tensor | None = None
+        self,
+        objects: Tensor,
+        ego: Tensor,
+        steps: Tensor,
+        looks: Tensor | None = None,
+        clip: Tensor | None = None,
+        frames: Tensor | None = None,
     ) -> Outputs:
         """Takes Window.inputs(), or a batch of them with each object's index into `ego`."""
-        nodes = self.pass_messages(
-            self.object_encoder(objects), self.ego_encoder(ego), objects, frames
-        )
+        nodes, ego = self.object_encoder(objects), self.ego_encoder(ego)
+        if self.sight:
+            appearance, scene = self.sight(looks, clip)
+            nodes, ego = nodes + appearance, ego + scene
+        nodes = self.pass_messages(nodes, ego, objects, frames)
         return self.heads(self.summarise(nodes), steps, nodes)
 
     def pass_messages(

@@ -11,6 +11,7 @@ from risk_tube_ros.core.path import Path
 from risk_tube_ros.core.risk import State
 from risk_tube_ros.core.settings import GovernorSettings
 from risk_tube_ros.core.status import Status
+from risk_tube_ros.tubes.result import Tubes
 
 EMERGENCY_BRAKING = 7.0  # m/s^2; others may brake so, and the ego may for what is only possible
 PASSING_SPEED = 2.5  # m/s past a risk that stays beside the ego's own track
@@ -32,6 +33,14 @@ class Hazard(NamedTuple):
     region_centres: Array  # complex
 
 
+def hazards_of(tubes: Tubes) -> Iterable[Hazard]:
+    """For those who call the pipeline from Python."""
+    names = tubes.track_id, tubes.label, tubes.phantom, tubes.states
+    return map(
+        Hazard, *names, tubes.gap, tubes.closing_speed, tubes.size[:, 1], tubes.region_centres
+    )
+
+
 class Limit(NamedTuple):
     speed: float
     reason: str
@@ -46,11 +55,11 @@ def stopping_speed(room: float, braking: float, delay: float) -> float:
 class Governor:
     def __init__(self, settings: GovernorSettings) -> None:
         self.settings = settings
-        self._limit = Limit(0.0, "no tubes yet")
+        self.limit = Limit(0.0, "no tubes yet")
 
     def stop(self, reason: str) -> Limit:
-        self._limit = Limit(0.0, reason)
-        return self._limit
+        self.limit = Limit(0.0, reason)
+        return self.limit
 
     def update(
         self,
@@ -61,7 +70,7 @@ class Governor:
         seconds: float,
     ) -> Limit:
         """The limit falls at once, and rises slowly."""
-        settings, last = self.settings, self._limit
+        settings, last = self.settings, self.limit
         if status is Status.STALE:
             return self.stop("stale")
         limits = [Limit(settings.max_speed, "clear road")]
@@ -74,8 +83,8 @@ class Governor:
         if limit.speed < CREEP * (1 + (last.speed == 0)) and limit.track_id:
             limit = limit._replace(speed=0.0)
         released = last.speed + settings.release * seconds
-        self._limit = limit if limit.speed <= released else last._replace(speed=released)
-        return self._limit
+        self.limit = limit if limit.speed <= released else last._replace(speed=released)
+        return self.limit
 
     def _for(self, hazard: Hazard, ego_speed: float, path: Path) -> Limit:
         settings, name = self.settings, f"{hazard.label} {hazard.track_id}"

@@ -49,6 +49,7 @@ class StateKeeper:
         state = OnlineState.load(self.path) if self.path.exists() else fresh
         if (state.model_hash, state.calibration_hash) != (fresh.model_hash, fresh.calibration_hash):
             raise InputError(
-                f"{self.path} belongs to another model or calibration: move it away, or set another state_file"
+                f"{self.path} belongs to another model or calibration: move it away, "
+                "or set another state_file"
             )
         return state

@@ -12,17 +12,19 @@ from risk_tube_ros.core.errors import InputError
 from risk_tube_ros.core.files import PACKAGE, Stored, digest
 from risk_tube_ros.core.risk import STEPS
 from risk_tube_ros.core.sessions import open_session
+from risk_tube_ros.scene.appearance import Encoder
 from risk_tube_ros.scene.window import Window
 
 SHIPPED = PACKAGE / "models"
 MANIFEST, NETWORK, WEIGHTS = "model.json", "network.onnx", "weights.safetensors"
-CALIBRATION, CARD = "calibration.json", "README.md"
+ENCODER, CALIBRATION, CARD = "encoder.onnx", "calibration.json", "README.md"
+Variant = Literal["kinematic", "visual"]
 
 
 class Manifest(Stored):
     """Its format version also stands for the layout of the network's inputs and outputs."""
 
-    variant: Literal["kinematic", "visual"]
+    variant: Variant
     hashes: dict[str, str]  # of each ONNX file
 
 
@@ -54,6 +56,7 @@ class Model:
         self.folder = model_folder(name)
         self.manifest = Manifest.load(self.folder / MANIFEST)
         self._network = open_session(self._verified(NETWORK))
+        self.encoder = Encoder(self._verified(ENCODER)) if self.needs_images else None
         self.hash = self.manifest.hashes[NETWORK]
 
     @property
@@ -63,7 +66,8 @@ class Model:
     def calibration_path(self, chosen: Path | None) -> Path:
         if not chosen and not (self.folder / CALIBRATION).exists():
             raise InputError(
-                f"{self.folder} is not calibrated: run `risk-tube calibrate DRIVES --model {self.folder}`"
+                f"{self.folder} is not calibrated: "
+                f"run `risk-tube calibrate DRIVES --model {self.folder}`"
             )
         return chosen or self.folder / CALIBRATION
 
@@ -78,7 +82,7 @@ class Model:
     def predict(self, window: Window) -> Prediction:
         if not len(window.now.tracks):
             return NOTHING
-        outputs = self._network.run(None, window.inputs())
+        outputs = self._network.run(None, window.inputs(self.needs_images))
         if not all(np.isfinite(output).all() for output in outputs):
             raise FloatingPointError("the network's output is not finite")
         logits, categories, regions, approach = (output.astype(float) for output in outputs)

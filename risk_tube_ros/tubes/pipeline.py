@@ -8,13 +8,14 @@ import numpy as np
 
 from risk_tube_ros.conformal.buffer_zones import Group, groups_of
 from risk_tube_ros.conformal.online import OnlineEdges, OnlineState
-from risk_tube_ros.core.arrays import Array
+from risk_tube_ros.core.arrays import Array, columns
 from risk_tube_ros.core.camera import Camera
 from risk_tube_ros.core.files import digest
 from risk_tube_ros.core.frames import NANO, Detections, Frame
 from risk_tube_ros.core.risk import corridor_length
 from risk_tube_ros.core.settings import TubeSettings
 from risk_tube_ros.core.status import Reason
+from risk_tube_ros.detection.extension import Extension, box_features, extended
 from risk_tube_ros.scene.intake import Timing
 from risk_tube_ros.scene.observation import Observation
 from risk_tube_ros.scene.scene import Scene
@@ -45,10 +46,12 @@ class Decision:
 
 class Pipeline:
     def __init__(self, settings: TubeSettings | None = None, model: Model | None = None) -> None:
-        self.scene = Scene(settings or TubeSettings())
-        self.model = model or Model(self.settings.model)
+        settings = settings or TubeSettings()
+        self.model = model or Model(settings.model)
+        self.scene = Scene(settings, self.model.encoder)
         path = self.model.calibration_path(self.settings.calibration)
         calibration = self.model.calibration(path)
+        self._extension = Extension.named(settings.extension)
         self._zones = lru_cache(8)(calibration.zones)
         self._margins = lru_cache(8)(calibration.margins)
         self.fresh_state = OnlineState(model_hash=self.model.hash, calibration_hash=digest(path))
@@ -146,6 +149,10 @@ class Pipeline:
         now, estimates, settings = decision.window.now, decision.estimates, self.settings
         tracks, at, bumper = now.tracks, now.layout, settings.camera_to_bumper
         margins = self._margins(settings.coverage, now.course.timed)
+        kinds, bounds = tracks.kinds, now.camera.bounds
+        features = box_features(tracks.boxes, kinds, tracks.scores, bounds, at.velocities)
+        extra = self._extension.margins(features, kinds, None, settings.containment)
+        widths, heights = 1 + extra[:, 0] + extra[:, 2], 1 + extra[:, 1] + extra[:, 3]
         return Tubes(
             track_id=tracks.ids,
             label=tracks.labels,
@@ -155,10 +162,10 @@ class Pipeline:
             scores=0.5 + 0.5 * np.tanh(decision.prediction.logits / 2),
             states=decision.states,
             box=tracks.boxes,
-            extended_box=tracks.boxes,
+            extended_box=extended(tracks.boxes, extra, bounds),
             position=at.centres + settings.camera_x,
             yaw=np.angle(at.axes),
-            size=at.sizes,
+            size=at.sizes * columns(widths, widths, heights),
             velocity=at.velocities,
             gap=estimates.gaps(margins.gap, bumper),
             closing_speed=estimates.closing_speeds,

@@ -10,6 +10,7 @@ from risk_tube_ros.core.arrays import Array, Rows, columns
 from risk_tube_ros.core.risk import STEP, STEPS, Category, State
 from risk_tube_ros.core.status import Reason, Status
 
+NULL = np.array(None)
 CATEGORY_NAMES = np.array([category.name.lower() for category in Category], object)
 STATE_NAMES = np.array([state.name.lower() for state in State], object)
 
@@ -53,8 +54,8 @@ class Tubes(Rows):
             "category": CATEGORY_NAMES[self.category],
             "phantom": self.phantom,
             "occluder_id": self.occluder_id,
-            "start": np.where(end > 0, start, None),
-            "end": np.where(end > 0, end, None),
+            "start": np.where(end > 0, start, NULL),
+            "end": np.where(end > 0, end, NULL),
             "open_ended": end == STEPS * STEP,
             "scores": self.scores.round(4),
             "states": STATE_NAMES[self.states],
@@ -67,7 +68,7 @@ class Tubes(Rows):
             "gap": self.gap.round(2),
             "closing_speed": self.closing_speed.round(2),
             "time_to_collision": np.where(
-                np.isfinite(self.time_to_collision), self.time_to_collision.round(2), None
+                np.isfinite(self.time_to_collision), self.time_to_collision.round(2), NULL
             ),
             "region_centres": _pairs(self.region_centres),
             "region_radii": self.region_radii.round(2),

@@ -34,5 +34,5 @@ def merge_phantoms(states: Array, now: Observation) -> Array:
         return states
     merged = states.copy()
     merged[rows] = State.CLEAR
-    merged[rows[now.layout.along[rows].argmin()]] = hull(states[rows].any(0))
+    merged[rows[now.layout.along[rows].argmin()]] = hull(states[rows].max(0) > State.CLEAR)
     return merged

@@ -19,10 +19,10 @@ from metadrive.engine.core.our_pbr import OurPipeline
 from metadrive.envs.metadrive_env import MetaDriveEnv
 from panda3d.core import AmbientLight, NodePath, loadPrcFileData
 
-SUPERSAMPLING = 2
+FARTHEST = 150.0  # m; the ground truth ends there too
 
 
-def start_engine(width: int, height: int) -> EngineCore:
+def start_engine(width: int, height: int, supersampling: int) -> EngineCore:
     # On a CPU, MetaDrive hangs unless multisampling, anisotropy and compression are off.
     for setting in (
         "framebuffer-multisample 0",
@@ -33,7 +33,7 @@ def start_engine(width: int, height: int) -> EngineCore:
     construct = OurPipeline.__init__
     OurPipeline.__init__ = lambda self, **options: construct(self, **{**options, "msaa_samples": 0})
     config = MetaDriveEnv.default_config()
-    size = SUPERSAMPLING * width, SUPERSAMPLING * height
+    size = supersampling * width, supersampling * height
     config.update({"image_observation": True, "multi_thread_render": False, "window_size": size})
     config.update({"show_fps": False})
     config.update(
@@ -94,7 +94,7 @@ class Stage:
             np.random.default_rng(scene["seed"]),
         )
         engine.worldNP.getChildren().detach()
-        engine.pbr_worldNP.getChildren().detach()
+        engine.pbr_worldNP.node().removeAllChildren()
         scenery.build(engine.worldNP, scene, rng)
         engine.cam.node().getLens().setFov(self.camera["fov"])
         engine.cam.node().getLens().setNear(0.2)
@@ -136,6 +136,7 @@ class Stage:
         for index, (node, (at_x, at_y, heading)) in enumerate(
             zip(self.nodes, frame["poses"], strict=True)
         ):
+            (node.unstash if np.hypot(at_x - x, at_y - y) < FARTHEST else node.stash)()
             node.setPos(at_x, at_y, 0)
             node.setH(np.degrees(heading))
             if walker := self.walkers.get(index):
@@ -151,7 +152,7 @@ def main() -> None:
     engine = stage = None
     for request in map(json.loads, sys.stdin):
         if "streets" in request:
-            engine = engine or start_engine(*request["camera"]["size"])
+            engine = engine or start_engine(*request["camera"]["size"], int(sys.argv[1]))
             stage = Stage(engine, request)
         else:
             cv2.imwrite(request["path"], stage.picture(request))

@@ -1,0 +1,80 @@
+"""Extension boxes on held-out data: the paper's method, a fixed factor, and ours.
+
+    python -m benchmarks.extension INPUT [INPUT ...]
+
+Each input is split into folds by drive or by image, and each is measured after fitting to the rest.
+"""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+from scipy.optimize import brentq
+from tabulate import tabulate
+
+from risk_tube_ros.core.arrays import Array
+from risk_tube_ros.detection.extension import Extension
+from risk_tube_ros.drives.settings import DriveSettings
+from risk_tube_ros.drives.sources import find_drives
+from risk_tube_ros.evaluation.box_metrics import (
+    detection_figures,
+    extend,
+    extension_factors,
+    needed_margins,
+    overlap_figures,
+    well_matched,
+    with_margins,
+)
+from risk_tube_ros.evaluation.box_pairs import Found, box_pairs
+from risk_tube_ros.training.extension import calibrate_extension, fit_extension
+
+FOLDS, BUDGET, CONTAINMENT = 4, 0.01, 0.9
+
+
+def boxes_by_method(known: Found, new: Found) -> dict[str, Array]:
+    matched, ours = known[well_matched(known)], fit_extension(known, "", "sides", BUDGET)
+    least = overlap_figures(matched, matched.boxes)["IoU"] - BUDGET
+
+    def spare(margin: float) -> float:
+        return overlap_figures(matched, with_margins(matched, margin))["IoU"] - least
+
+    return {
+        "tight": new.boxes,
+        "fixed factor": with_margins(new, brentq(spare, 0, 1)),
+        "paper, 1 - IOG": extend(fit_extension(known, "", "paper", BUDGET), new),
+        "paper, -ln IOG": extend(fit_extension(known, "", "paper-log", BUDGET), new),
+        "ours, fitted": extend(ours, new),
+        "ours, shipped head calibrated": extend(
+            calibrate_extension(Extension.named(None), known, "", BUDGET), new
+        ),
+        "ours, as shipped": extend(Extension.named(None), new),
+        "fixed factor for 90%": with_margins(
+            new, np.quantile(needed_margins(matched).max(1), CONTAINMENT)
+        ),
+        "ours, conformal for 90%": extend(ours, new, CONTAINMENT),
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("inputs", type=Path, nargs="+")
+    for path in parser.parse_args().inputs:
+        found, labelled = box_pairs(find_drives([path], "test"), DriveSettings())
+        folds, boxes = np.unique(found.sources, return_inverse=True)[1] % FOLDS, {}
+        for fold in range(FOLDS):
+            for name, part in boxes_by_method(found[folds != fold], found[folds == fold]).items():
+                boxes.setdefault(name, found.boxes.copy())[folds == fold] = part
+        lines = [
+            {
+                path.name: name,
+                **overlap_figures(found, each),
+                "mAP@0.5": detection_figures(found, each, labelled)["mAP@0.5"],
+            }
+            for name, each in boxes.items()
+        ]
+        for table in lines, extension_factors(found):
+            print(tabulate(table, "keys", "github", floatfmt=".3f"), end="\n\n")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,86 @@
+from collections import defaultdict
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+from tabulate import tabulate
+
+from risk_tube_ros.cli.options import POSITIONAL
+from risk_tube_ros.conformal.buffer_zones import Group
+from risk_tube_ros.conformal.calibration import COMFORT, Calibration, Sample, cell_name
+from risk_tube_ros.conformal.quantile import tracks_needed
+from risk_tube_ros.core.errors import InputError
+from risk_tube_ros.core.files import refuse_overwriting
+from risk_tube_ros.core.progress import in_parallel
+from risk_tube_ros.drives.settings import DriveSettings
+from risk_tube_ros.drives.sources import find_drives
+from risk_tube_ros.evaluation.calibrate import combine
+from risk_tube_ros.evaluation.measure import model_named, scored
+from risk_tube_ros.evaluation.outcomes import Outcomes
+from risk_tube_ros.tubes.model import CALIBRATION
+
+
+class Options(DriveSettings):
+    """Fit a model's buffer zones to drives that it was not trained on. A recording without labels
+    needs odometry: it is labelled by hindsight, and can only widen the model's own zones."""
+
+    drives: Annotated[list[Path], POSITIONAL]
+    """Drives, or folders of them."""
+    output: Path | None = None
+    """The file to write. By default the model's own if it has none, else ./calibration.json."""
+
+
+def main(options: Options) -> None:
+    model = model_named(options.model)
+    own = model.folder / CALIBRATION
+    output = options.output or (Path(CALIBRATION) if own.exists() else own)
+    if not options.output and output.exists():
+        raise InputError(f"{output} exists: name it with -o to replace it, or name another file")
+    refuse_overwriting(options.drives, [output])
+    before = (
+        model.calibration(options.calibration or own).samples
+        if options.calibration or own.exists()
+        else []
+    )
+
+    outcomes: dict[str, list[Outcomes]] = defaultdict(list)
+    for origin, parts in in_parallel(
+        partial(scored, options), find_drives(options.drives, "calibration"), "scoring"
+    ):
+        outcomes[origin] += parts
+    fitted, kept = combine(
+        {origin: Outcomes.join(parts) for origin, parts in outcomes.items() if parts}, before
+    )
+
+    needed, plain = tracks_needed(options.coverage), [s for s in fitted if not s.planned] or fitted
+    counts = {
+        s.origin: [_tracks(s, group) for group in (Group.VEHICLE, Group.VULNERABLE)] for s in plain
+    }
+    if (total := sum(map(sum, counts.values()))) < needed:
+        raise InputError(
+            f"not enough data: the drives hold {total} risky objects, and a coverage of "
+            f"{options.coverage} needs {needed}. Record more, in denser traffic"
+        )
+    Calibration(model_hash=model.hash, samples=[*fitted, *kept]).save(output)
+
+    print(
+        tabulate(
+            [(origin, *row) for origin, row in counts.items()],
+            ("Risky objects", "vehicles", "people and two-wheelers"),
+        )
+    )
+    ample = min(map(sum, zip(*counts.values(), strict=True))) >= COMFORT * needed
+    verdict = (
+        "That is enough data"
+        if ample
+        else f"That is little data: {COMFORT * needed} of each would give steadier, narrower zones"
+    )
+    print(
+        f"{verdict}. "
+        f"Wrote {output}{'' if output == own else '; give it as the setting `calibration`'}."
+    )
+
+
+def _tracks(sample: Sample, group: Group) -> int:
+    tail = sample.lower.get(cell_name(None, group))
+    return tail.tracks if tail else 0

@@ -1,0 +1,45 @@
+import json
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+from risk_tube_ros.cli.options import POSITIONAL
+from risk_tube_ros.core.errors import InputError
+from risk_tube_ros.core.files import refuse_overwriting, write_text
+from risk_tube_ros.core.progress import in_parallel
+from risk_tube_ros.drives.settings import DriveSettings
+from risk_tube_ros.drives.sources import find_drives
+from risk_tube_ros.evaluation.measure import measured, model_named
+from risk_tube_ros.evaluation.outcomes import Outcomes
+from risk_tube_ros.evaluation.report import as_html, as_text
+from risk_tube_ros.evaluation.summary import summarise
+
+
+class Options(DriveSettings):
+    """Measure the whole pipeline on labelled drives."""
+
+    drives: Annotated[list[Path], POSITIONAL]
+    """Drives, or folders of them."""
+    output: Path = Path("evaluation.json")
+    """The figures go into this name with .json, and the report into the same with .html."""
+    plan: bool = False
+    """Give the pipeline the path that was really driven, as a planner would."""
+
+
+def main(options: Options) -> None:
+    figures, report = options.output.with_suffix(".json"), options.output.with_suffix(".html")
+    refuse_overwriting(options.drives, [figures, report])
+    model, paths = model_named(options.model), find_drives(options.drives, "test")
+    calibration = model.calibration(model.calibration_path(options.calibration))
+    results = list(in_parallel(partial(measured, options, options.plan), paths, "evaluating"))
+    if not (parts := [rows for rows, _ in results if rows]):
+        raise InputError(
+            "no frame has both an object and 4 s of drive after it: name longer drives"
+        )
+
+    summary = summarise(Outcomes.join(parts), calibration, options.coverage)
+    print(as_text(summary))
+    write_text(figures, json.dumps(summary, indent=1) + "\n")
+    title = f"{model.folder.name} on {', '.join(path.name for path in options.drives[:3])}"
+    write_text(report, as_html(summary, [miss for _, miss in results if miss], title))
+    print(f"\nWrote {figures} and {report}")

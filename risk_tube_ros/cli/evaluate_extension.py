@@ -1,0 +1,51 @@
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+from tabulate import tabulate
+
+from risk_tube_ros.cli.options import POSITIONAL
+from risk_tube_ros.detection.extension import Extension
+from risk_tube_ros.drives.settings import DriveSettings
+from risk_tube_ros.drives.sources import find_drives
+from risk_tube_ros.evaluation import box_metrics
+from risk_tube_ros.evaluation.box_pairs import box_pairs
+
+
+class Options(DriveSettings):
+    """Measure a detector's boxes before and after their extension."""
+
+    inputs: Annotated[list[Path], POSITIONAL]
+    """Folders with image_2/ and label_2/ as in KITTI, or labelled drives."""
+
+
+def main(options: Options) -> None:
+    extension, containment = Extension.named(options.extension), options.containment or 0.9
+    found, labelled = box_pairs(find_drives(options.inputs, "test"), options)
+    variants = {
+        "tight": found.boxes,
+        "extended": box_metrics.extend(extension, found),
+        f"containment {containment}": box_metrics.extend(extension, found, containment),
+    }
+    figures = [
+        {
+            **box_metrics.overlap_figures(found, boxes),
+            **box_metrics.detection_figures(found, boxes, labelled),
+        }
+        for boxes in variants.values()
+    ]
+    table = [[name, *(each[name] for each in figures)] for name in figures[0]]
+    for name in np.unique(found.classes[box_metrics.well_matched(found)]):
+        rows = found.classes == name
+        table.append(
+            [
+                f"IOG {name}",
+                *(
+                    box_metrics.overlap_figures(found[rows], boxes[rows])["IOG"]
+                    for boxes in variants.values()
+                ),
+            ]
+        )
+    print(tabulate(table, list(variants), floatfmt=".3f"))
+    print("\nThe factors that the tight boxes need, by the IoU at which they count as matched:")
+    print(tabulate(box_metrics.extension_factors(found), "keys", floatfmt=".3f"))

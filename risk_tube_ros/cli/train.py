@@ -1,0 +1,84 @@
+import shlex
+import sys
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field
+
+from risk_tube_ros.cli.options import POSITIONAL
+from risk_tube_ros.core.errors import InputError
+from risk_tube_ros.core.files import read_text, write_text
+from risk_tube_ros.drives.settings import DriveSettings
+from risk_tube_ros.drives.sources import find_drives
+from risk_tube_ros.evaluation.examples import examples_of
+from risk_tube_ros.tubes.model import Variant, model_folder
+
+
+class Options(DriveSettings):
+    """Train a model. Drives without labels are labelled by hindsight. To resume an interrupted
+    run, repeat its command."""
+
+    drives: Annotated[list[Path], POSITIONAL]
+    """Drives, or folders of them."""
+    output: Path
+    """A new model folder."""
+    variant: Variant = "kinematic"
+    """`kinematic`, or `visual`, which needs drives with images."""
+    start_from: str | None = None
+    """A model to fine-tune, of either variant."""
+    epochs: int = Field(12, ge=1)
+    """Passes over the drives."""
+    seed: int = Field(0, ge=0, lt=2**32)
+    """For the first weights and the order of examples."""
+    accelerator: str = "auto"
+    """Lightning's: cpu, gpu or auto."""
+    devices: int = Field(1, ge=1)
+    """GPUs, or processes on the CPU, on each machine."""
+    num_nodes: int = Field(1, ge=1)
+    """Machines; start the command on each, as Lightning describes."""
+
+
+def main(options: Options) -> None:
+    from risk_tube_ros.training.folders import train_model, work_folder
+
+    output, paths = options.output, find_drives(options.drives, "train")
+    if output.exists() and (not output.is_dir() or any(output.iterdir())):
+        raise InputError(f"{output} exists: choose a new folder for the model")
+    if missing := [path for path in paths if not path.exists()]:
+        raise InputError(f"there is no {missing[0]}: check the path")
+    start = model_folder(options.start_from) if options.start_from else None
+    _claim(work_folder(output), options)
+
+    card = (
+        f"# {output.resolve().name}\n\nA `{options.variant}` model for risk_tube_ros.\n\n| "
+        "| |\n|---|---|\n"
+        f"| Command | `{shlex.join(['risk-tube', *sys.argv[1:]])}` |\n"
+        f"| Drives | {len(paths):,} |\n| Seed | {options.seed} |\n"
+    )
+    trainer = options.model_dump(include={"accelerator", "devices", "num_nodes"})
+    examples = partial(examples_of, paths, options)
+    if train_model(
+        output,
+        options.variant,
+        start,
+        options.seed,
+        examples,
+        card,
+        max_epochs=options.epochs,
+        **trainer,
+    ):
+        print(
+            f"Wrote {output}. Next: risk-tube calibrate DRIVES --model {shlex.quote(str(output))}"
+        )
+
+
+def _claim(work: Path, options: Options) -> None:
+    """Resume only what the same command began."""
+    note, ours = work / "options.json", options.model_dump_json(exclude={"accelerator"})
+    if (work / "examples.npz").exists() and read_text(note) != ours:
+        raise InputError(
+            f"{work} holds an unfinished run with other options: repeat those, or delete it"
+        )
+    work.mkdir(parents=True, exist_ok=True)
+    write_text(note, ours)

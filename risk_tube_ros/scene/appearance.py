@@ -1,0 +1,39 @@
+"""What the `visual` variant sees of one image. It is computed once, and kept with its frame."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from risk_tube_ros.core.arrays import Array
+from risk_tube_ros.core.frames import Frame
+from risk_tube_ros.core.sessions import open_session
+
+INPUT_SIZE = (448, 160)  # width and height that every image is scaled to
+CHANNELS = 256
+SCENE_SHAPE = (CHANNELS, 5, 14)
+ROI = 2  # cells on each side of a box
+LOOK_FEATURES = CHANNELS * ROI * ROI
+
+
+@dataclass(frozen=True)
+class Appearance:
+    scene: Array  # SCENE_SHAPE; the 2D stages of the I3D backbone
+    looks: Array  # (N, LOOK_FEATURES) by RoIAlign, for each track and phantom
+
+
+class Encoder:
+    def __init__(self, path: Path) -> None:
+        self._session = open_session(path)
+
+    def look(self, frame: Frame, boxes: Array) -> Appearance | None:
+        if frame.image is None:
+            return None
+        image = frame.image()
+        scale = np.tile(np.divide(INPUT_SIZE, image.shape[1::-1]), 2)
+        # One more box than there are tracks, since RoIAlign cannot take none.
+        boxes = np.vstack([boxes * scale, [0, 0, 1, 1]]).astype(np.float32)
+        small = cv2.resize(image, INPUT_SIZE, interpolation=cv2.INTER_AREA)
+        scene, looks = self._session.run(None, {"image": small[None], "boxes": boxes})
+        return Appearance(scene[0], looks[:-1])

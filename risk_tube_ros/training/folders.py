@@ -1,0 +1,89 @@
+"""Trains a network on drives, and writes its model folder."""
+
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import lightning
+from safetensors.torch import load_file, save_file
+
+from risk_tube_ros.core.errors import InputError
+from risk_tube_ros.core.files import digest, replacing
+from risk_tube_ros.evaluation.examples import Examples
+from risk_tube_ros.training.export import export_encoder, export_network
+from risk_tube_ros.training.fit import LEARNING_RATE, Training, fit
+from risk_tube_ros.training.network import RiskNetwork
+from risk_tube_ros.training.vision import pretrained_backbone
+from risk_tube_ros.tubes.model import CARD, ENCODER, MANIFEST, NETWORK, WEIGHTS, Manifest, Variant
+
+FINE_TUNING = 0.1  # of the learning rate
+
+
+def load_network(folder: Path) -> RiskNetwork:
+    network = RiskNetwork(Manifest.load(folder / MANIFEST).variant == "visual")
+    _load_weights(network, folder)
+    return network.eval()
+
+
+def train_model(
+    output: Path,
+    variant: Variant,
+    start: Path | None,
+    seed: int,
+    examples: Callable[[Path | None], Examples],
+    card: str,
+    **trainer: Any,
+) -> bool:
+    """Work goes into a folder beside `output`, from which an interrupted run resumes.
+
+    `examples` takes the image encoder's file. True in the process that wrote the model.
+    """
+    lightning.seed_everything(seed, verbose=False)
+    work = work_folder(output)
+    work.mkdir(exist_ok=True)
+    network, encoder = RiskNetwork(variant == "visual"), None
+    if network.sight:
+        backbone, encoder = pretrained_backbone(), work / ENCODER
+        network.sight.inflate(backbone)
+        if not encoder.exists():
+            with replacing(encoder) as scratch:
+                export_encoder(backbone, scratch)
+    if start:
+        _load_weights(network, start)
+
+    if not (cache := work / "examples.npz").exists():
+        examples(encoder).save(cache)
+    data = Examples.load(cache)
+    training = Training(network, LEARNING_RATE * (FINE_TUNING if start else 1))
+    if not fit(training, data, work / "checkpoints", **trainer).is_global_zero:
+        return False
+
+    with replacing(output) as folder:
+        folder.mkdir()
+        export_network(network, folder / NETWORK)
+        save_file(network.state_dict(), folder / WEIGHTS)
+        if encoder:
+            shutil.copy(encoder, folder)
+        hashes = {path.name: digest(path) for path in folder.glob("*.onnx")}
+        Manifest(variant=variant, hashes=hashes).save(folder / MANIFEST)
+        risky = data.objects.truth.any(1).mean()
+        facts = f"| Examples | {len(data.objects):,} objects in {len(data.frames):,} windows, "
+        facts += f"{risky:.0%} of them risky |\n"
+        (folder / CARD).write_text(card + facts, encoding="utf-8")
+    shutil.rmtree(work)
+    return True
+
+
+def work_folder(output: Path) -> Path:
+    return output.resolve().with_name(f"{output.resolve().name}.unfinished")
+
+
+def _load_weights(network: RiskNetwork, folder: Path) -> None:
+    """The two variants share all weights but those of `sight`."""
+    try:
+        network.load_state_dict(load_file(folder / WEIGHTS), strict=False)
+    except Exception as error:  # safetensors' errors share no narrower base with torch's
+        raise InputError(
+            f"{folder / WEIGHTS} is missing or damaged: restore it ({error})"
+        ) from None

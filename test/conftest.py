@@ -1,0 +1,64 @@
+import os
+import secrets
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from risk_tube_ros.core.settings import TubeSettings
+from risk_tube_ros.tubes.model import Model
+from risk_tube_ros.tubes.pipeline import Pipeline
+
+os.environ.update(
+    ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", ROS_DOMAIN_ID=str(1 + secrets.randbelow(100))
+)
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=40,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def private_state(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+
+
+@pytest.fixture(scope="session")
+def data():
+    if not (folder := os.environ.get("RISK_TUBE_DATA")):
+        pytest.skip("set RISK_TUBE_DATA to the folder of real drives")
+    return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def make_pipeline():
+    model = Model("kinematic")
+    return lambda **values: Pipeline(TubeSettings(**values), model)
+
+
+@pytest.fixture(scope="session")
+def cli():
+    """Runs `risk-tube`. A failure must be one line, with no traceback."""
+
+    def call(*arguments, fails=False, **options):
+        command = [sys.executable, "-m", "risk_tube_ros.cli.main", *map(str, arguments)]
+        done = subprocess.run(command, capture_output=True, text=True, timeout=300, **options)
+        assert (done.returncode != 0) == fails, done.stderr
+        assert "Traceback" not in done.stderr
+        return done.stderr.splitlines()[-1] if fails else done.stdout
+
+    return call
+
+
+@pytest.fixture(scope="session")
+def generated(cli, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("generated") / "drives"
+    cli("generate", "-o", folder, "--drives", 20, "--seed", 900)
+    return folder

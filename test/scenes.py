@@ -1,0 +1,72 @@
+"""Small drives with exact boxes, whose right answer can be worked out by hand."""
+
+import json
+from typing import NamedTuple
+
+import numpy as np
+
+from risk_tube_ros.core.camera import Camera, clip, outlines
+from risk_tube_ros.core.frames import NANO, Detections, Ego, Frame
+from risk_tube_ros.core.labels import kind_of
+from risk_tube_ros.core.sight import in_sight
+from risk_tube_ros.drives.bags import write_bag
+from risk_tube_ros.messages.compose import messages_of
+from risk_tube_ros.scene.bodies import USUAL_SIZE
+
+CAMERA = Camera.from_fov(1280, 720, 80)
+START = 1000.0
+TOPICS = {
+    role: f"/{role}" for role in ("camera_info", "odom", "plan", "image", "detections", "objects")
+}
+
+
+class Body(NamedTuple):
+    label: str
+    start: complex
+    velocity: complex = 0j
+
+
+CROSSING = Body("person", 32 - 6j, 1.5j)
+STOPPED = Body("car", 45 + 0j)
+PARKED = Body("car", 30 + 9j)
+
+
+def detect(bodies, time, ego, camera=CAMERA):
+    sizes = USUAL_SIZE[[kind_of(body.label) for body in bodies]].reshape(-1, 3)
+    centres = np.array([body.start + body.velocity * time for body in bodies], complex)
+    outline = ego.to_local(outlines(centres, np.zeros(len(bodies)), sizes[:, 0], sizes[:, 1]))
+    boxes = clip(camera.to_pixels(camera.cuboid_boxes(outline, sizes[:, 2])), camera.bounds)
+    return Detections.of(boxes, [0.9] * len(bodies), [body.label for body in bodies])[
+        in_sight(outline, boxes)
+    ]
+
+
+def drive(*bodies, speed=8.0, seconds=3.0, rate=10, times=None, camera=CAMERA, start=START):
+    frames = []
+    for time in np.arange(round(seconds * rate)) / rate if times is None else times:
+        ego = Ego(complex(speed * time), 0.0, speed)
+        frames.append(
+            Frame(round((start + time) * NANO), camera, detect(bodies, time, ego, camera), ego)
+        )
+    return frames
+
+
+def run(pipeline, frames):
+    return [result.record() for frame in frames if (result := pipeline.process(frame))]
+
+
+def real_tubes(record):
+    return [tube for tube in record["tubes"] if not tube["phantom"]]
+
+
+def bag_of(path, frames, **options):
+    write_bag(
+        path,
+        ((frame.stamp_ns, each) for frame in frames for each in messages_of(frame, **options)),
+        TOPICS,
+    )
+    return path
+
+
+def lines(text):
+    return [json.loads(line) for line in text.splitlines()]

@@ -1,0 +1,108 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+
+from risk_tube_ros.conformal.buffer_zones import CELLS, BufferZones, Group, conformity, precise_edge
+from risk_tube_ros.conformal.calibration import Calibration, Sample
+from risk_tube_ros.conformal.online import OnlineEdges, OnlineState, Source
+from risk_tube_ros.conformal.quantile import LowerTail
+from risk_tube_ros.core.risk import Category, State
+
+LOGITS = arrays(float, (1, 8), elements=st.floats(-9, 9))
+CELL = np.zeros(1, int), np.zeros(1, int)
+
+
+def zones(lower, upper=1.0):
+    return BufferZones(np.full(CELLS, lower), np.full(CELLS, upper))
+
+
+def tail(mean, tracks):
+    return LowerTail.of(np.random.default_rng(0).normal(mean, 0.01, tracks), np.arange(tracks))
+
+
+def calibration(*cells):
+    samples = [
+        Sample(origin="recorded", planned=False, lower=each, upper={}, margins={}) for each in cells
+    ]
+    return Calibration(model_hash="", samples=samples)
+
+
+def test_nine_scores_give_a_finite_threshold_at_ninety_percent_and_eight_do_not():
+    assert LowerTail.of(np.arange(8.0), np.arange(8)).bound(0.9) == -np.inf
+    assert LowerTail.of(np.arange(9.0), np.arange(9)).bound(0.9) == 0
+
+
+def test_many_frames_of_few_tracks_are_still_too_few():
+    assert LowerTail.of(np.arange(800.0), np.arange(800) % 8).bound(0.9) == -np.inf
+
+
+@pytest.mark.parametrize(("size", "coverage"), [(9, 0.9), (25, 0.9), (60, 0.95), (300, 0.8)])
+def test_the_bound_keeps_its_promise_and_little_more(size, coverage):
+    rng = np.random.default_rng(size)
+    bounds = [LowerTail.of(rng.random(size), np.arange(size)).bound(coverage) for _ in range(500)]
+    assert coverage - 0.008 <= 1 - np.mean(bounds) <= coverage + 2 / size + 0.01
+
+
+@given(LOGITS, arrays(bool, (1, 8)).filter(np.any), st.floats(-9, 9))
+def test_conformity_is_exactly_the_edge_at_which_a_tube_covers(logits, truth, edge):
+    covered = (zones(edge).states(logits, *CELL)[truth] > State.CLEAR).all()
+    assert covered == (conformity(logits, truth)[0] >= edge)
+
+
+@given(LOGITS, st.floats(-9, 9), st.floats(-9, 9))
+def test_edges_never_cross_and_tubes_have_no_holes(logits, lower, upper):
+    states = zones(lower, upper).states(logits, *CELL)
+    assert (logits[states == State.RISK] >= max(lower, upper)).all()
+    assert (np.diff(np.flatnonzero(states)) == 1).all()
+
+
+def test_four_in_five_steps_above_the_upper_edge_are_true():
+    rng = np.random.default_rng(0)
+    logits = rng.normal(-2, 3, (2, 5000, 8))
+    truth = rng.logistic(size=logits.shape) < logits
+    assert truth[1][logits[1] >= precise_edge(logits[0], truth[0])].mean() == pytest.approx(
+        0.8, abs=0.015
+    )
+
+
+def test_a_cell_with_few_tracks_takes_its_groups_edge():
+    cells = {
+        "obstacle/vehicle": tail(-1, 50),
+        "collision/vehicle": tail(-2, 12),
+        "all/vehicle": tail(-3, 62),
+        "all/all": tail(-4, 65),
+    }
+    lower = calibration(cells).zones(0.9, planned=False).lower.round()
+    assert lower[Category.OBSTACLE, Group.VEHICLE] == -1
+    assert lower[Category.COLLISION, Group.VEHICLE] == -3
+    assert lower[Category.OBSTACLE, Group.VULNERABLE] == -4
+
+
+def test_the_more_cautious_sample_wins():
+    both = calibration({"all/vehicle": tail(-1, 500)}, {"all/vehicle": tail(-3, 20)})
+    assert both.zones(0.9, planned=False).lower[0, Group.VEHICLE].round() == -3
+
+
+def tracked(source, shift, seed):
+    """The edge after 100 tracks of 4 s, whose scores' 10% quantile is `shift`."""
+    rng, edges = (
+        np.random.default_rng(seed),
+        OnlineEdges(OnlineState(model_hash="", calibration_hash="")),
+    )
+    for score in rng.normal(shift + 1.2816 * 2, 2, 100).repeat(8):
+        edges.learn(source, CELL, np.array([score < edges.apply(zones(0.0)).lower[0, 0]]), 0.9, 0.5)
+    return edges.apply(zones(0.0)).lower[0, 0]
+
+
+@pytest.mark.parametrize("shift", [-2, 0, 0.7])
+def test_feedback_finds_the_quantile_again(shift):
+    assert np.mean([tracked(Source.FEEDBACK, shift, seed) for seed in range(8)]) == pytest.approx(
+        shift, abs=0.35
+    )
+
+
+def test_hindsight_widens_but_never_narrows():
+    assert tracked(Source.HINDSIGHT, -2, 0) < -0.3
+    assert tracked(Source.HINDSIGHT, 5, 0) == 0

@@ -1,0 +1,98 @@
+from itertools import islice
+
+import numpy as np
+import pytest
+from detectors import constant_detector, table
+
+from risk_tube_ros.core.boxes import match
+from risk_tube_ros.core.errors import InputError
+from risk_tube_ros.core.frames import Detections
+from risk_tube_ros.core.sessions import gpu_present
+from risk_tube_ros.core.settings import DetectorSettings
+from risk_tube_ros.detection.detector import Detector
+from risk_tube_ros.detection.merging import with_riders_mounted, without_duplicates
+from risk_tube_ros.drives.settings import DriveSettings
+from risk_tube_ros.drives.sources import SAMPLE, open_drive, with_detections
+
+
+def detect(tmp_path, output, size=(640, 640), metadata=(), **settings):
+    file = constant_detector(tmp_path / "detector.onnx", output, **dict(metadata))
+    return Detector(DetectorSettings(detector=file, **settings)).detect(
+        np.zeros((*size[::-1], 3), np.uint8)
+    )
+
+
+@pytest.mark.parametrize("layout", ["v5", "v8", "nms-free"])
+@pytest.mark.parametrize("size", [(1920, 600), (640, 640), (480, 1280)])
+def test_each_layout_gives_the_same_box_in_source_pixels(tmp_path, layout, size):
+    found, scale = detect(tmp_path, table(layout), size), max(size) / 640
+    assert found.labels.tolist() == ["car"]
+    assert found.boxes[0] == pytest.approx(
+        np.tile(size, 2) / 2 + np.array([-32, -16, 32, 16]) * scale, abs=1
+    )
+
+
+@pytest.mark.parametrize("layout", ["v5", "v8"])
+def test_a_single_class_is_not_taken_for_cocos_first(tmp_path, layout):
+    output = table(layout, classes=1, kind=0)
+    assert detect(tmp_path, output).labels.tolist() == ["unknown"]
+    assert detect(tmp_path, output, metadata={"names": "{0: 'Cone'}"}).labels.tolist() == ["cone"]
+    assert detect(tmp_path, output, classes="pedestrian").labels.tolist() == ["person"]
+
+
+@pytest.mark.parametrize("shape", [(100, 4), (3, 20, 20), (7,)])
+def test_other_outputs_are_refused_by_their_shape(tmp_path, shape):
+    with pytest.raises(InputError, match=", ".join(map(str, shape))):
+        detect(tmp_path, np.zeros(shape))
+
+
+def test_an_output_of_nan_is_no_empty_road(tmp_path):
+    with pytest.raises(InputError, match="not finite"):
+        detect(tmp_path, np.full((300, 6), np.nan))
+
+
+def test_a_rider_and_their_bicycle_are_one_object():
+    boxes = [[110, 50, 150, 170], [90, 110, 170, 200], [180, 60, 220, 200]]
+    found = with_riders_mounted(
+        Detections.of(boxes, [0.9, 0.7, 0.8], ["person", "bicycle", "person"])
+    )
+    assert found.labels.tolist() == ["bicycle", "person"]
+    assert found.boxes[0].tolist() == [90, 50, 170, 200]
+
+
+def test_a_van_that_is_both_car_and_truck_is_one_object():
+    found = Detections.of([[0, 0, 100, 80]] * 3, [0.7, 0.9, 0.8], ["car", "truck", "person"])
+    assert sorted(without_duplicates(found).labels) == ["person", "truck"]
+
+
+@pytest.mark.skipif(gpu_present(), reason="CUDA loads here")
+def test_a_provider_that_is_asked_for_is_never_replaced_silently(tmp_path):
+    with pytest.raises(InputError, match="provider cuda"):
+        detect(tmp_path, table("v8"), provider="CUDA")
+
+
+def test_the_default_detector_finds_the_sample_drives_pedestrian_and_lorry():
+    drive = open_drive(SAMPLE, DriveSettings())
+    frame, truth = next(islice(drive.frames(), 42, None)), drive.truth()
+    found = Detector(DetectorSettings()).detect(frame.image())
+    person, lorry = match(truth.boxes[truth.rows_at(frame.stamp)][[0, 2]], found.boxes, 0.45)
+    assert min(person, lorry) >= 0
+    assert found.labels[[person, lorry]].tolist() == ["person", "truck"]
+
+
+@pytest.mark.skipif(not gpu_present(), reason="needs CUDA")
+def test_the_gpu_gives_the_same_tubes_as_the_cpu(make_pipeline):
+    from risk_tube_ros.detection.detector import cached_detector
+
+    def states(provider):
+        settings, pipeline = (
+            DriveSettings(detector=cached_detector(gpu=True), provider=provider),
+            make_pipeline(),
+        )
+        results = map(
+            pipeline.process,
+            islice(with_detections(open_drive(SAMPLE, settings), settings).frames(), 50),
+        )
+        return np.array([each.tubes.states.max(0, initial=0) for each in results])
+
+    assert (states("cuda") == states("cpu")).mean() > 0.97

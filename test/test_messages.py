@@ -1,0 +1,156 @@
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scenes import CAMERA
+
+from risk_tube_ros.core.errors import InputError
+from risk_tube_ros.core.frames import NANO, Detections, Ego, Plan
+from risk_tube_ros.core.settings import InputSettings
+from risk_tube_ros.messages import compose
+from risk_tube_ros.messages.assembler import Assembler
+from risk_tube_ros.messages.convert import camera_of, detections_of
+from risk_tube_ros.messages.images import decode_image
+
+PICTURE = cv2.resize(np.random.default_rng(0).integers(40, 215, (3, 4, 3), np.uint8), (128, 96))
+
+
+def raw(pixels, encoding, padding=0):
+    rows = np.ascontiguousarray(pixels).view(np.uint8).reshape(len(pixels), -1)
+    rows = np.pad(rows, ((0, 0), (0, padding)), constant_values=99)
+    return replace(
+        compose.image(0, PICTURE),
+        height=len(pixels),
+        width=pixels.shape[1],
+        encoding=encoding,
+        step=rows.shape[1],
+        data=rows.ravel(),
+    )
+
+
+def bayer(pattern):
+    mosaic = np.empty(PICTURE.shape[:2], np.uint8)
+    for index, colour in enumerate(pattern):
+        cells = np.s_[index // 2 :: 2, index % 2 :: 2]
+        mosaic[cells] = PICTURE[cells][..., "bgr".index(colour)]
+    return mosaic
+
+
+COLOUR_FORMS = {
+    "bgr8": PICTURE,
+    "rgb8": PICTURE[..., ::-1],
+    "bgra8": cv2.cvtColor(PICTURE, cv2.COLOR_BGR2BGRA),
+    "rgb16": PICTURE[..., ::-1].astype(np.uint16) * 257,
+    "yuv422": cv2.cvtColor(PICTURE, cv2.COLOR_BGR2YUV_UYVY),
+    "yuv422_yuy2": cv2.cvtColor(PICTURE, cv2.COLOR_BGR2YUV_YUY2),
+    **{f"bayer_{pattern}8": bayer(pattern) for pattern in ("rggb", "bggr", "gbrg", "grbg")},
+}
+
+
+@pytest.mark.parametrize("encoding", COLOUR_FORMS)
+def test_colour_encodings_give_the_same_picture(encoding):
+    decoded = decode_image(raw(COLOUR_FORMS[encoding], encoding, padding=6))
+    assert np.abs(decoded.astype(int) - PICTURE).mean() < 1.5
+
+
+def test_grey_and_compressed_images():
+    grey, jpeg = PICTURE[..., 0], compose.image(0, PICTURE, 95)
+    png = replace(jpeg, format="png", data=cv2.imencode(".png", grey)[1].ravel())
+    big_endian = replace(
+        raw((grey.astype(np.uint16) * 256 + 255).astype(">u2"), "mono16"), is_bigendian=1
+    )
+    for message in raw(grey, "mono8"), raw(grey.astype(np.uint16) * 257, "mono16"), big_endian, png:
+        assert np.abs(decode_image(message).astype(int) - grey[..., None]).max() <= 1
+    assert np.abs(decode_image(jpeg).astype(int) - PICTURE).mean() < 3
+
+
+@given(st.integers(1, 9), st.integers(1, 9), st.integers(0, 7))
+def test_row_padding_leaves_the_exact_pixels(width, height, padding):
+    assert (
+        decode_image(raw(PICTURE[:height, :width], "bgr8", padding)) == PICTURE[:height, :width]
+    ).all()
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({"encoding": "nv12"}, "'nv12'"),
+        ({"encoding": "32FC1"}, "'32FC1'"),
+        ({"height": 97}, "only 36864 bytes"),
+        ({"width": 10**6}, "limit"),
+    ],
+)
+def test_bad_images_are_refused_by_name(change, words):
+    with pytest.raises(InputError, match=words):
+        decode_image(replace(raw(PICTURE, "bgr8"), **change))
+
+
+@given(st.binary(max_size=200))
+def test_junk_is_no_jpeg(junk):
+    with pytest.raises(InputError, match="cannot be decoded"):
+        decode_image(
+            replace(compose.image(0, PICTURE, 90), data=np.frombuffer(b"\xff\xd8" + junk, np.uint8))
+        )
+
+
+def test_a_box_without_results_is_an_unknown_object():
+    message = compose.detections(0, Detections.of([[1, 2, 5, 8]] * 2, [0.5, 0.5], ["2", "x"]))
+    message.detections[1].results.clear()
+    found = detections_of(message)
+    assert (found.labels.tolist(), found.boxes[1].tolist()) == (["car", "unknown"], [1, 2, 5, 8])
+
+
+@pytest.mark.parametrize("focal", [0, -400, 1e9, np.nan])
+def test_an_absurd_focal_length_is_not_used(focal):
+    message = compose.camera_info(0, replace(CAMERA, fx=focal, fy=focal))
+    assert camera_of(message, False, None).assumed
+    assert camera_of(message, False, 80) == CAMERA
+
+
+@pytest.mark.parametrize("quality", [None, 80])
+def test_images_smaller_than_their_camera_info_scale_the_camera(quality):
+    assembler = Assembler(InputSettings())
+    assembler.add_camera_info(compose.camera_info(0, CAMERA))
+    assembler.add_image(compose.image(0, np.zeros((360, 640, 3), np.uint8), quality))
+    assert assembler.frame(0).camera == CAMERA.resized(640, 360)
+
+
+def ego_after(egos, stamp, **settings):
+    assembler = Assembler(InputSettings(**settings))
+    for index, ego in enumerate(egos):
+        assembler.odometry.add(compose.odometry(index * NANO // 4, ego, "car"))
+    return assembler.frame(round(stamp * NANO)).ego
+
+
+def test_odometry_at_another_rate_is_carried_to_the_frames_stamp():
+    egos = [Ego(2.5 * index, 0, 10) for index in range(5)]
+    assert ego_after(egos, 0.6).position == pytest.approx(6)
+    assert ego_after(egos, 1.3, camera_x=2).position == pytest.approx(15)
+    assert ego_after(egos, 2.0) is None
+
+
+def test_odometry_with_only_a_pose_or_only_a_twist():
+    assert ego_after([Ego(2.5 * index) for index in range(5)], 1).speed == pytest.approx(10)
+    assert ego_after([Ego(speed=10)] * 5, 1).position == pytest.approx(10)
+
+
+@given(st.sampled_from(["position", "yaw", "speed", "yaw_rate"]), st.sampled_from([np.nan, 1e300]))
+def test_impossible_odometry_is_ignored(field, value):
+    broken = replace(Ego(2.5, 0, 10), **{field: np.nan if field == "yaw" else value})
+    assert ego_after([Ego(0, 0, 10), broken], 0.25) == Ego(2.5, 0, 10)
+
+
+def test_a_plan_in_a_foreign_frame_is_ignored_and_one_in_the_vehicles_is_moved():
+    def points(frame_id):
+        assembler, message = (
+            Assembler(InputSettings()),
+            compose.path(0, Plan(np.array([0j, 10]), None)),
+        )
+        assembler.odometry.add(compose.odometry(0, Ego(5 + 5j, np.pi / 2, 1), "car"))
+        assembler.add_plan(replace(message, header=compose.header(0, frame_id)))
+        return (plan := assembler.frame(0).plan) and plan.points.round().tolist()
+
+    assert (points("map"), points("car"), points("elsewhere")) == ([0, 10], [5 + 5j, 5 + 15j], None)

@@ -1,0 +1,159 @@
+import json
+import subprocess
+import sys
+import time
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from layouts import write_mcr
+from scenes import CROSSING, bag_of, drive, lines
+
+from risk_tube_ros.conformal.calibration import Calibration
+from risk_tube_ros.core.sessions import open_session
+from risk_tube_ros.core.settings import TubeSettings
+from risk_tube_ros.drives.generated import read_generated
+from risk_tube_ros.drives.sources import SPLITS
+from risk_tube_ros.evaluation.passes import windows
+from risk_tube_ros.simulation.generate import generated_drive
+from risk_tube_ros.training.folders import load_network
+from risk_tube_ros.tubes.model import CALIBRATION, NETWORK, SHIPPED, Model
+from risk_tube_ros.tubes.pipeline import Pipeline
+
+
+def test_generated_drives_are_split_by_scenario_and_repeat_with_their_seed(generated):
+    assert [len(list((generated / split).iterdir())) for split in SPLITS] == [16, 2, 2]
+    stored, again = read_generated(generated / "test/900-00009.npz"), generated_drive([900, 9])
+    for first, second in zip(stored.frames(), again.frames(), strict=True):
+        assert first.detections.boxes == pytest.approx(second.detections.boxes, abs=1e-3)
+        assert first.ego == second.ego
+
+
+@pytest.mark.parametrize("variant", ["kinematic", "visual"])
+@pytest.mark.parametrize("count", [0, 1, 100])
+def test_onnx_and_torch_agree(variant, count):
+    _, window = next(windows(generated_drive([900, 0]), TubeSettings()))
+    shapes, rng = (
+        {name: each.shape for name, each in window.inputs(variant == "visual").items()},
+        np.random.default_rng(0),
+    )
+    inputs = {
+        name: rng.random((1 if name in ("ego", "clip") else count, *shape[1:]), np.float32)
+        for name, shape in shapes.items()
+    }
+    with torch.no_grad():
+        expected = load_network(SHIPPED / variant)(*map(torch.from_numpy, inputs.values()))
+    for output, tensor in zip(
+        open_session(SHIPPED / variant / NETWORK).run(None, inputs), expected, strict=False
+    ):
+        assert output == pytest.approx(tensor.numpy(), rel=1e-4, abs=1e-4)
+
+
+def test_training_in_two_processes_then_calibrating_and_evaluating(cli, generated, tmp_path):
+    model = tmp_path / "<b>model"
+    cli("train", generated, "-o", model, "--epochs", 8, "--devices", 2, "--accelerator", "cpu")
+    assert "is not calibrated" in cli("run", "sample", "--model", model, fails=True)
+    assert "Wrote" in cli("calibrate", generated / "train", "--model", model)
+    assert "coverage" in cli(
+        "evaluate", generated / "train", "--model", model, "-o", tmp_path / "report"
+    )
+
+    figures, page = (
+        json.loads((tmp_path / "report.json").read_text())["overall"],
+        (tmp_path / "report.html").read_text(),
+    )
+    assert figures["coverage"]["value"] >= 0.9
+    assert figures["false_alarm_rate"]["value"] < 0.9
+    assert "&lt;b&gt;model" in page and "<b>model" not in page
+    assert "data:image/jpeg" in page and "http" not in page.replace("data:image", "")[:3000]
+    assert "another model" in cli("run", "sample", "--calibration", model / CALIBRATION, fails=True)
+    assert "exists" in cli("train", generated, "-o", model, fails=True)
+
+
+def test_interrupted_training_resumes(cli, generated, tmp_path):
+    arguments = ["train", str(generated / "test"), "-o", str(tmp_path / "model"), "--epochs", "150"]
+    process = subprocess.Popen(
+        [sys.executable, "-m", "risk_tube_ros.cli.main", *arguments], stdout=subprocess.DEVNULL
+    )
+    while process.poll() is None and not list(
+        tmp_path.glob("model.unfinished/checkpoints/epoch=00[2-9]*")
+    ):
+        time.sleep(0.05)
+    process.kill()
+    process.wait()
+    assert not (tmp_path / "model").exists()
+    assert "other options" in cli(*arguments, "--seed", 1, fails=True)
+    assert "Resuming after epoch" in cli(*arguments)
+    assert Model(str(tmp_path / "model")).manifest.variant == "kinematic"
+
+
+def test_a_recording_without_labels_only_widens_and_says_if_it_was_enough(cli, tmp_path):
+    short = bag_of(tmp_path / "short", drive(CROSSING, seconds=8))
+    assert "not enough data" in cli("calibrate", short, "-o", tmp_path / "mine.json", fails=True)
+
+    people = [CROSSING._replace(start=complex(32 + 24 * n, -6 - 4.5 * n)) for n in range(12)]
+    long = bag_of(tmp_path / "long", drive(*people, seconds=42, rate=5))
+    assert "little data" in cli("calibrate", long, "-o", tmp_path / "mine.json")
+    mine, shipped = (
+        Calibration.load(path).zones(0.9, False)
+        for path in (tmp_path / "mine.json", SHIPPED / "kinematic" / CALIBRATION)
+    )
+    assert (mine.lower <= shipped.lower).all()
+
+    cli("train", long, "-o", tmp_path / "tuned", "--start-from", "kinematic", "--epochs", 1)
+    before, after = (
+        load_network(folder).update.weight for folder in (SHIPPED / "kinematic", tmp_path / "tuned")
+    )
+    assert 0 < (before - after).abs().max() < 0.01
+
+
+def test_every_command_takes_mcr_and_the_visual_variant(cli, tmp_path):
+    for index in range(10):
+        write_mcr(tmp_path / f"mcr/{index}", shift=index / 3)
+    model = "--model", tmp_path / "model"
+    cli(
+        "train",
+        tmp_path / "mcr",
+        "-o",
+        model[1],
+        "--variant",
+        "visual",
+        "--start-from",
+        "kinematic",
+        "--epochs",
+        3,
+    )
+    cli("calibrate", tmp_path / "mcr", *model)
+    cli("evaluate", tmp_path / "mcr", *model, "-o", tmp_path / "report")
+    assert json.loads((tmp_path / "report.json").read_text())["overall"]["coverage"]["value"] >= 0.9
+    assert {
+        tube["phantom"] for tube in lines(cli("run", tmp_path / "mcr/0", *model))[8]["tubes"]
+    } == {True, False}
+
+
+def test_a_bag_with_carlas_objects_is_a_labelled_drive(cli, tmp_path):
+    cli("evaluate", "sample", "-o", tmp_path / "report")
+    summary = json.loads((tmp_path / "report.json").read_text())
+    assert summary["risky_objects"] == 2
+    assert summary["overall"]["coverage"]["value"] > 0.7
+
+
+def test_the_visual_model_looks_at_the_image_and_says_when_it_has_none():
+    def last(brightness):
+        pipeline, picture = (
+            Pipeline(TubeSettings(model="visual")),
+            np.random.default_rng(0).integers(0, brightness or 1, (720, 1280, 3), np.uint8),
+        )
+        return [
+            pipeline.process(replace(frame, image=picture.view if brightness else None))
+            for frame in drive(CROSSING, seconds=1.2)
+        ][-1]
+
+    dark, bright, blind = last(20), last(255), last(0)
+    assert (dark.status_reason, blind.status_reason) == (
+        "",
+        "the visual model got no image with this stamp",
+    )
+    assert not np.allclose(dark.tubes.scores, bright.tubes.scores, atol=1e-5)
+    assert blind.tubes.label.tolist() == ["person"]
