@@ -44,7 +44,7 @@ def geometry(now: Observation) -> dict[str, Array]:
     spread = np.sqrt(now.tracks.covariances[:, :4, :4].trace(axis1=1, axis2=2))
     return {
         # A margin of 1 m sideways goes with one of 4 m lengthwise, where a camera errs more.
-        "constant velocity": -np.maximum(beside, np.maximum(behind, beyond) / 4),
+        "constant velocity": -np.maximum(beside, np.maximum(behind, beyond) / 4) * 10,
         "track spread": spread[:, None],
         "distance": np.abs(now.layout.centres) - now.layout.half_along,
         "left": left,

@@ -4,7 +4,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from risk_tube_ros.conformal.buffer_zones import CELLS, BufferZones, Group, conformity, precise_edge
+from risk_tube_ros.conformal.buffer_zones import (
+    CELLS,
+    PRECISION,
+    BufferZones,
+    Group,
+    conformity,
+    precise_edge,
+)
 from risk_tube_ros.conformal.calibration import Calibration, Sample
 from risk_tube_ros.conformal.online import OnlineEdges, OnlineState, Source
 from risk_tube_ros.conformal.quantile import LowerTail
@@ -47,7 +54,7 @@ def test_the_bound_keeps_its_promise_and_little_more(size, coverage):
 
 @given(LOGITS, arrays(bool, (1, 8)).filter(np.any), st.floats(-9, 9))
 def test_conformity_is_exactly_the_edge_at_which_a_tube_covers(logits, truth, edge):
-    covered = (zones(edge).states(logits, *CELL)[truth] > State.CLEAR).all()
+    covered = (zones(edge, 99).states(logits, *CELL)[truth] > State.CLEAR).all()
     assert covered == (conformity(logits, truth)[0] >= edge)
 
 
@@ -63,7 +70,7 @@ def test_four_in_five_steps_above_the_upper_edge_are_true():
     logits = rng.normal(-2, 3, (2, 5000, 8))
     truth = rng.logistic(size=logits.shape) < logits
     assert truth[1][logits[1] >= precise_edge(logits[0], truth[0])].mean() == pytest.approx(
-        0.8, abs=0.015
+        PRECISION, abs=0.015
     )
 
 
@@ -80,9 +87,18 @@ def test_a_cell_with_few_tracks_takes_its_groups_edge():
     assert lower[Category.OBSTACLE, Group.VULNERABLE] == -4
 
 
-def test_the_more_cautious_sample_wins():
-    both = calibration({"all/vehicle": tail(-1, 500)}, {"all/vehicle": tail(-3, 20)})
-    assert both.zones(0.9, planned=False).lower[0, Group.VEHICLE].round() == -3
+def test_the_first_sample_rules_and_the_next_fills_its_gaps():
+    generated = {"all/vehicle": tail(-3, 500), "all/phantom": tail(-5, 500)}
+    lower = calibration({"all/vehicle": tail(-1, 20)}, generated).zones(0.9, False).lower.round()
+    assert (lower[0, Group.VEHICLE], lower[0, Group.PHANTOM]) == (-1, -5)
+
+
+def test_a_faint_risk_is_worth_more_if_its_time_is_known():
+    brief, anytime = np.array([[-3.0] + [-20] * 7, [-3.0] * 8])
+    assert zones(-4).states(np.array([brief, anytime]), *np.zeros((2, 2), int)).sum(1).tolist() == [
+        1,
+        0,
+    ]
 
 
 def tracked(source, shift, seed):

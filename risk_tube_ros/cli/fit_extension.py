@@ -21,7 +21,7 @@ class Options(DriveSettings):
     """The file to write; give it as the setting `extension`."""
     method: Literal["sides", "paper", "paper-log"] = "sides"
     """A margin for each side; or the paper's k_w and k_h, trained with 1 - IOG or -ln IOG."""
-    iou_budget: float = Field(0.01, gt=0, le=0.3)
+    iou_budget: float = Field(0.01, ge=-0.1, le=0.3)
     """The mean IoU that the margins may cost."""
 
 

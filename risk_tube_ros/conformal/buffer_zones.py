@@ -12,7 +12,8 @@ from risk_tube_ros.core.arrays import Array
 from risk_tube_ros.core.labels import VULNERABLE
 from risk_tube_ros.core.risk import Category, State, hull
 
-PRECISION = 0.8  # of the steps in state `risk`
+PRECISION = 0.83  # of steps in state `risk`; 0.8 is promised, and detectors differ
+TUBE_COST = 0.5  # logits; from 0 to 1.5 it makes little difference
 NEVER = 99.0  # an upper edge that no score reaches
 
 
@@ -38,11 +39,25 @@ class BufferZones:
         """(N, STEPS) State. A tube has no holes, and the edges never cross."""
         lower = self.lower[categories, groups, None]
         upper = np.maximum(self.upper[categories, groups, None], lower)
-        return np.where(logits >= upper, State.RISK, hull(logits >= lower))
+        sure = logits >= upper
+        return np.where(sure, State.RISK, hull(sure | (worth(logits) >= lower)))
+
+
+def worth(logits: Array) -> Array:
+    """The logits that the lower edge is compared with, capped by the odds per step of tube.
+
+    An object counts as covered only if all its true steps are. So a faint risk that could fall
+    anywhere costs eight steps, and is worth less than an equally faint one that needs two.
+    """
+    odds = np.exp(np.minimum(logits, 30))
+    scores = odds / (1 + odds) + 1e-30
+    length = scores.sum(-1, keepdims=True) / scores.max(-1, keepdims=True)
+    return np.minimum(logits, logits.max(-1, keepdims=True) - np.log(length) - TUBE_COST)
 
 
 def conformity(logits: Array, truth: Array) -> Array:
     """The highest lower edge at which each risky object's tube still holds all its true steps."""
+    logits = worth(logits)
     before = np.maximum.accumulate(logits, axis=-1)
     after = np.maximum.accumulate(logits[..., ::-1], axis=-1)[..., ::-1]
     return np.where(truth, np.minimum(before, after), np.inf).min(-1)

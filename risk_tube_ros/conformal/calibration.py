@@ -51,26 +51,29 @@ class Margins:
 
 class Calibration(Stored):
     model_hash: str
-    samples: list[Sample] = Field(min_length=1)
+    samples: list[Sample] = Field(min_length=1)  # in order of trust
 
     def zones(self, coverage: float, planned: bool) -> BufferZones:
-        """The most cautious edges among the samples, so that the promise holds on each."""
+        """Each edge comes from the first sample that has one. Hindsight can only lower it."""
         samples = self._samples(planned)
-        pooled = [s.lower[name] for s in samples if (name := cell_name(None, None)) in s.lower]
+        labelled = [sample for sample in samples if sample.origin != "hindsight"] or samples
+        hindsight = [sample for sample in samples if sample.origin == "hindsight"]
+        pooled = [s.lower[name] for s in labelled if (name := cell_name(None, None)) in s.lower]
         lower, upper = np.empty(CELLS), np.empty(CELLS)
         for category, group in product(Category, Group):
-            tails = list(
-                filter(None, (sample.tail(category, group, coverage) for sample in samples))
-            )
-            lower[category, group] = _lowest_bound(tails or pooled, coverage)
+            tails = [tail for s in labelled if (tail := s.tail(category, group, coverage))]
+            tails = tails or pooled
+            wider = [tail for s in hindsight if (tail := s.tail(category, group, coverage))]
+            bounds = (_first_bound([*first, *tails], coverage) for first in [[], *zip(wider)])
+            lower[category, group] = min(bounds)
             names = cell_name(category, group), cell_name(None, group), cell_name(None, None)
-            tops = [next((s.upper[n] for n in names if n in s.upper), -NEVER) for s in samples]
-            upper[category, group] = max(tops) if max(tops) > -NEVER else NEVER
+            tops = (s.upper[name] for s in labelled for name in names if name in s.upper)
+            upper[category, group] = next(tops, NEVER)
         upper[:, Group.PHANTOM] = NEVER  # a phantom asks for less speed, not for a stop
         return BufferZones(lower, upper)
 
     def margins(self, coverage: float, planned: bool) -> Margins:
-        """From the first sample that has them: recorded drives come before generated ones."""
+        """From the first sample that has them."""
         tails = [sample.margins for sample in self._samples(planned)]
         bounds = [[-t[name].bound(coverage) for t in tails if name in t] for name in MARGINS]
         *regions, gap, time = (next(filter(np.isfinite, b), UNCALIBRATED_MARGIN) for b in bounds)
@@ -80,7 +83,10 @@ class Calibration(Stored):
         return [sample for sample in self.samples if sample.planned == planned] or self.samples
 
 
-def _lowest_bound(tails: list[LowerTail], coverage: float) -> float:
-    """An edge that each sample keeps, with the finite-sample correction of all of them together."""
-    tracks = sum(tail.tracks for tail in tails)
-    return min((tail.bound(coverage, tracks) for tail in tails), default=-np.inf)
+def _first_bound(tails: list[LowerTail], coverage: float) -> float:
+    """With few tracks the finite-sample correction makes a bound erratic, so then the others'
+    tracks count too. The result is near the first tail's plain quantile."""
+    if not tails:
+        return -np.inf
+    ample = tails[0].tracks >= COMFORT * tracks_needed(coverage)
+    return tails[0].bound(coverage, None if ample else sum(tail.tracks for tail in tails))

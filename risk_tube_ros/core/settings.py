@@ -74,7 +74,7 @@ class TubeSettings(ExtensionSettings, InputSettings):
     """The share of risky objects whose whole true interval must lie in their tube."""
     online: Annotated[bool, LIVE] = True
     """Let the buffer zones follow hindsight labels and feedback."""
-    hold: Annotated[float, LIVE] = Field(1.0, ge=0, le=5)
+    hold: Annotated[float, LIVE] = Field(0.6, ge=0, le=5)
     """How long a tube outlasts its scores, at its likeliest step, in s. Stops flicker."""
     phantoms: Annotated[bool, LIVE] = True
     """Give tubes to places from which a hidden road user could come out."""
