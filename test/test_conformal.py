@@ -48,7 +48,7 @@ def test_many_frames_of_few_tracks_are_still_too_few():
 @pytest.mark.parametrize(("size", "coverage"), [(9, 0.9), (25, 0.9), (60, 0.95), (300, 0.8)])
 def test_the_bound_keeps_its_promise_and_little_more(size, coverage):
     rng = np.random.default_rng(size)
-    bounds = [LowerTail.of(rng.random(size), np.arange(size)).bound(coverage) for _ in range(500)]
+    bounds = [LowerTail.of(rng.random(size), np.arange(size)).bound(coverage) for _ in range(2000)]
     assert coverage - 0.008 <= 1 - np.mean(bounds) <= coverage + 2 / size + 0.01
 
 

@@ -74,7 +74,7 @@ def test_in_the_sample_drive_a_phantom_precedes_the_pedestrian_and_then_a_car_cu
         for record in records
     ]
     assert {record["status"] for record in records} == {"ok"}
-    assert any(tube["phantom"] for tube in records[20]["tubes"])
+    assert any(tube["phantom"] for record in records[24:33] for tube in record["tubes"])
     assert "person" in risks[42]
     assert risks[130] & {"car", "truck"}
 

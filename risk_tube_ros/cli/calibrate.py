@@ -24,7 +24,7 @@ class Options(DriveSettings):
     """Fit a model's buffer zones to drives that it was not trained on. A recording without labels
     needs odometry: it is labelled by hindsight, and can only widen the model's own zones."""
 
-    drives: Annotated[list[Path], POSITIONAL]
+    drives: Annotated[tuple[Path, ...], POSITIONAL]
     """Drives, or folders of them."""
     output: Path | None = None
     """The file to write. By default the model's own if it has none, else ./calibration.json."""

@@ -18,7 +18,7 @@ from risk_tube_ros.evaluation.summary import summarise
 class Options(DriveSettings):
     """Measure the whole pipeline on labelled drives."""
 
-    drives: Annotated[list[Path], POSITIONAL]
+    drives: Annotated[tuple[Path, ...], POSITIONAL]
     """Drives, or folders of them."""
     output: Path = Path("evaluation.json")
     """The figures go into this name with .json, and the report into the same with .html."""

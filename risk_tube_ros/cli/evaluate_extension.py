@@ -15,7 +15,7 @@ from risk_tube_ros.evaluation.box_pairs import box_pairs
 class Options(DriveSettings):
     """Measure a detector's boxes before and after their extension."""
 
-    inputs: Annotated[list[Path], POSITIONAL]
+    inputs: Annotated[tuple[Path, ...], POSITIONAL]
     """Folders with image_2/ and label_2/ as in KITTI, or labelled drives."""
 
 

@@ -15,7 +15,7 @@ class Options(DriveSettings):
     """Fit the extension boxes to a detector. With --extension, that file's head is kept and only
     its margins are calibrated."""
 
-    inputs: Annotated[list[Path], POSITIONAL]
+    inputs: Annotated[tuple[Path, ...], POSITIONAL]
     """Folders with image_2/ and label_2/ as in KITTI, or labelled drives."""
     output: Path
     """The file to write; give it as the setting `extension`."""

@@ -53,7 +53,7 @@ def _add(parser: Any, name: str, field: FieldInfo) -> None:
     flags = [*ALIASES.get(name, []), f"--{name.replace('_', '-')}"]
     if POSITIONAL in field.metadata:
         count = (
-            "+" if get_origin(field.annotation) is list else None if field.is_required() else "?"
+            "+" if get_origin(field.annotation) is tuple else None if field.is_required() else "?"
         )
         parser.add_argument(name, nargs=count, metavar=name.upper(), help=text)
     elif field.annotation is bool:

@@ -19,7 +19,7 @@ class Options(DriveSettings):
     """Train a model. Drives without labels are labelled by hindsight. To resume an interrupted
     run, repeat its command."""
 
-    drives: Annotated[list[Path], POSITIONAL]
+    drives: Annotated[tuple[Path, ...], POSITIONAL]
     """Drives, or folders of them."""
     output: Path
     """A new model folder."""

@@ -99,7 +99,7 @@ def expected_boxes(states: Array, ego: Ego, camera: Camera, tilt: float) -> tupl
     jacobian[..., YAW] = -(pull * offsets.take(flat)).imag
     jacobian[..., LENGTH] = in_body.real * LENGTHS[corner]
     jacobian[..., WIDTH] = -in_body.imag * WIDTHS[corner]
-    jacobian[:, 1, HEIGHT] = (rays[:, 1] * down - level) * nearness[:, 1]
+    jacobian[..., HEIGHT] = (rays * down - level * VERTICAL) * nearness * CORNER_IS_TOP[corner]
     jacobian[..., TILT] = -VERTICAL
     return rays - (tilt + states[:, TILT, None]) * VERTICAL, jacobian
 

@@ -104,7 +104,10 @@ def _with_scales(head: Extension, found: Found) -> Extension:
 
 def _train(found: Found, origin: str, method: Method) -> Extension:
     torch.manual_seed(0)
-    mean, spread = found.appearance.mean(0), found.appearance.std(0) * 30 + 1e-3
+    mean, spread = (
+        found.appearance.mean(0),
+        found.appearance.std(0) * 2 * found.appearance.shape[1] ** 0.5 + 1e-3,
+    )
     features, appearance, lacking, free = (
         torch.tensor(array, dtype=torch.float32)
         for array in (
