@@ -33,11 +33,11 @@ from risk_tube_ros.simulation.world import Scenario, World
 from risk_tube_ros.tubes.governor import Governor, hazards_of
 from risk_tube_ros.tubes.pipeline import Decision, Pipeline
 
-SEED = 200
+SEED = 210
 TICK, DELAY = 0.05, 0.15  # s; the camera takes every other tick
 DRIVEN = 13.0  # s; the rest of a scenario says whether a braking was needed
 NEAR_MISS = 0.3  # m
-BRAKING, SLOWED = -2.0, 1.0  # m/s^2, and m/s below the wished speed
+BRAKING, SLOWED = 2.0, 1.0  # m/s lost within a second, and m/s below the wished speed
 Rule = Callable[[Decision, Array], Array]
 
 
@@ -77,7 +77,7 @@ def drive(world: World, look: Callable[[], Frame], name: str, quantiles: Array) 
     governor.limit = governor.limit._replace(speed=world.speed)  # the drive is under way
     commands, limit = deque[tuple[float, float]](), np.inf
     touched, crashed, close = np.zeros(len(world.scenario.actors), bool), False, False
-    brakings, braking = [], False
+    brakings, braking, speeds = [], False, deque([world.speed], round(1 / TICK) + 1)
 
     while world.time < DRIVEN:
         if rule and world.tick % 2 == 0:
@@ -95,10 +95,12 @@ def drive(world: World, look: Callable[[], Frame], name: str, quantiles: Array) 
             limit = commands.popleft()[1]
         world.step(min(world.wish, limit))
 
+        speeds.append(world.speed)
         slowed = world.speed < world.wish - SLOWED and limit < world.wish
-        if slowed and not braking and world.acceleration < BRAKING:
-            brakings.append(world.time)
-        braking = slowed and (braking or world.acceleration < BRAKING)
+        if slowed and not braking and max(speeds) - world.speed > BRAKING:
+            brakings.append(world.time - TICK * (len(speeds) - 1 - np.argmax(speeds)))
+            braking = True
+        braking &= slowed
         # Scripted actors also run into a standing ego, or into its side. That is not its fault.
         clearances, ahead = world.clearances()
         culpable = ahead & ~touched & (world.speed > 0.5)
@@ -110,7 +112,7 @@ def drive(world: World, look: Callable[[], Frame], name: str, quantiles: Array) 
     while not world.over:
         world.step(world.drivers_speed())
     needless = sum(
-        not true_risks(world.trajectory, sightings, time - DELAY, 1.8) for time in brakings
+        not true_risks(world.trajectory, sightings, max(time, 0), 1.8) for time in brakings
     )
     return [crashed, close and not crashed, needless, metres]
 

@@ -14,10 +14,10 @@ from risk_tube_ros.core.risk import TICK, true_risks
 from risk_tube_ros.core.settings import TubeSettings
 from risk_tube_ros.evaluation.measure import model_named
 from risk_tube_ros.simulation.generate import generated_drive
-from risk_tube_ros.simulation.hazards import hidden_pedestrian, hidden_vehicle
+from risk_tube_ros.simulation.hazards import HAZARDS, hidden_pedestrian, hidden_vehicle
 from risk_tube_ros.tubes.pipeline import Pipeline
 
-SEED, LEAD = 300, 1.0
+SEED, LEAD = 310, 1.0
 SUBJECT = 1  # the id of a hazard's first actor
 REACH = 6.0  # m between a tube and the person that it is taken to be on
 
@@ -28,9 +28,8 @@ def _pipeline(phantoms: bool) -> Pipeline:
 
 def warned(phantoms: bool, index: int) -> tuple[bool, bool] | None:
     """Whether any phantom, and whether a tube at the right place, holds the true steps."""
-    drive = generated_drive(
-        [SEED, index], [hidden_vehicle if index % 8 == 7 else hidden_pedestrian]
-    )
+    hazard = hidden_vehicle if index % 8 == 7 else hidden_pedestrian
+    drive = generated_drive([SEED, index], [hazard])
     assert drive.truth is not None
     truth, frames = drive.truth(), list(drive.frames())
     own = truth.sightings.ids == SUBJECT
@@ -39,7 +38,8 @@ def warned(phantoms: bool, index: int) -> tuple[bool, bool] | None:
     seen = np.append(-0.1, times[~truth.hidden[own]])
     emerging = [at for at, gap in zip(seen[1:], np.diff(seen), strict=True) if gap > LEAD + 0.5]
     earlier = [frame for frame in frames if emerging and frame.stamp < emerging[-1] - LEAD + TICK]
-    if not earlier or earlier[-1].ego is None:
+    too_fast = truth.ego.speeds.max() > HAZARDS[hazard][1]  # the generator stages none there
+    if not earlier or earlier[-1].ego is None or too_fast:
         return None
     stamp = earlier[-1].stamp
     if (steps := true_risks(truth.ego, truth.sightings, stamp, 1.8).get(SUBJECT)) is None:

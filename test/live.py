@@ -3,6 +3,7 @@
 import itertools
 import time
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from importlib import import_module
 
 import rclpy
@@ -72,6 +73,15 @@ class Link:
         return self.until(
             lambda: next((each for each in inbox[::-1] if stamp_of(each) == frame.stamp_ns), None)
         )
+
+    def warm_up(self, frame, inbox):
+        """Discovery can finish later for a subscriber than for its publisher, and lose messages."""
+        for earlier in range(900, 800, -1):
+            self.send(messages_of(replace(frame, stamp_ns=frame.stamp_ns - earlier * 10**9)))
+            self.pause(0.3)
+            if any(each.status == each.OK for each in inbox):
+                return
+        raise AssertionError("the node never turned OK")
 
     def call(self, service, kind, **fields):
         client = self.node.create_client(kind, service)

@@ -80,6 +80,7 @@ def test_live_tubes_are_those_of_risk_tube_run_and_then_turn_stale(link, tubes, 
     started(link, tubes)
     assert tubes[0].status == RiskTubeArray.STALE
     assert f"nothing publishes {link.namespace}/detections" in tubes[0].status_reason
+    link.warm_up(drive()[0], tubes)
 
     for frame, record in zip(frames, records, strict=True):
         message = link.answer(frame, tubes)
@@ -114,9 +115,10 @@ def test_both_nodes_with_the_real_detector_give_what_run_gives(link, tubes, cli,
     )
     started(link, tubes)
     link.until(lambda: link.node.count_subscribers(f"{link.namespace}/image") == 2)
+    link.warm_up(replace(frames[0], image=np.zeros_like(frames[0].image()).view), tubes)
     for frame, record in zip(frames, records, strict=True):
         message = link.answer(frame, tubes)
-        assert message.header.frame_id == "ego_vehicle"
+        assert (message.header.frame_id, message.status_reason) == ("ego_vehicle", "")
         assert np.allclose(
             [tube.scores for tube in message.tubes],
             [tube["scores"] for tube in record["tubes"]],
@@ -166,6 +168,7 @@ def test_behind_a_slow_model_the_newest_image_wins(link):
 
 def test_faults_on_the_topics_never_end_the_node_and_never_look_clear(link, tubes):
     node = started(link, tubes)
+    link.warm_up(drive()[0], tubes)
     frames = drive(Body("car", 25 + 0j), seconds=2)
     faults = {
         3: ({"camera": replace(frames[0].camera, fx=0.0)}, RiskTubeArray.ASSUMED_CAMERA),
@@ -194,7 +197,7 @@ def test_faults_on_the_topics_never_end_the_node_and_never_look_clear(link, tube
 def test_markers_are_unique_framed_and_leave_nothing_behind(link, tubes):
     markers = link.collect("risk_tubes/markers", MarkerArray)
     started(link, tubes)
-    link.until(lambda: markers)
+    link.warm_up(drive()[0], tubes)
     people = [Body("person", complex(10 + 2 * n, n - 1)) for n in range(3)]
     for start, count in enumerate([3, 1, 0], 1):
         link.answer(*drive(*people[:count], seconds=0.1, start=start * 100), tubes)
@@ -209,6 +212,7 @@ def test_markers_are_unique_framed_and_leave_nothing_behind(link, tubes):
 
 def test_slow_or_paused_simulated_time_is_not_stale_but_its_end_is(link, tubes):
     started(link, tubes, use_sim_time=True)
+    link.warm_up(drive()[0], tubes)
     clock = link.publisher("/clock", Clock)
     for frame in drive(STOPPED, seconds=0.3):
         clock.publish(Clock(clock=header(frame.stamp_ns, "").stamp))
@@ -224,6 +228,7 @@ def test_slow_or_paused_simulated_time_is_not_stale_but_its_end_is(link, tubes):
 
 def test_live_settings_are_checked_and_take_effect_and_others_are_read_only(link, tubes):
     started(link, tubes, camera_height=2)
+    link.warm_up(drive()[0], tubes)
 
     def accepts(name, value):
         return (
@@ -257,6 +262,7 @@ def test_a_bad_parameter_ends_the_node_with_one_line(link):
 def test_the_online_state_survives_kill_9_and_is_reset_by_a_service(link, tubes, tmp_path):
     file, frames = tmp_path / "online.json", drive(PARKED._replace(velocity=8), seconds=1)
     node = started(link, tubes, state_file=file)
+    link.warm_up(drive()[0], tubes)
     feedback = link.publisher("risk_feedback", RiskFeedback)
     for frame in frames:
         feedback.publish(
@@ -277,6 +283,7 @@ def test_the_online_state_survives_kill_9_and_is_reset_by_a_service(link, tubes,
 
 def test_the_governor_limits_the_speed_and_stops_on_stale_and_on_silence(link, tubes):
     node = started(link, tubes)
+    link.warm_up(drive()[0], tubes)
     link.start("speed_governor_node", release=20)
     limits, clouds = (
         link.collect("speed_limit", SpeedLimit),

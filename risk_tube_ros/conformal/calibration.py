@@ -61,10 +61,11 @@ class Calibration(Stored):
         pooled = [s.lower[name] for s in labelled if (name := cell_name(None, None)) in s.lower]
         lower, upper = np.empty(CELLS), np.empty(CELLS)
         for category, group in product(Category, Group):
-            tails = [tail for s in labelled if (tail := s.tail(category, group, coverage))]
-            tails = tails or pooled
-            wider = [tail for s in hindsight if (tail := s.tail(category, group, coverage))]
-            bounds = (_first_bound([*first, *tails], coverage) for first in [[], *zip(wider)])
+            # Half of the misses that are allowed go to hiding places that get no phantom.
+            level = (1 + coverage) / 2 if group is Group.PHANTOM else coverage
+            tails = [tail for s in labelled if (tail := s.tail(category, group, level))] or pooled
+            wider = [tail for s in hindsight if (tail := s.tail(category, group, level))]
+            bounds = (_first_bound([*first, *tails], level) for first in [[], *zip(wider)])
             lower[category, group] = min(bounds)
             names = cell_name(category, group), cell_name(None, group), cell_name(None, None)
             tops = (s.upper[name] for s in labelled for name in names if name in s.upper)

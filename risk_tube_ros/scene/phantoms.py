@@ -17,7 +17,6 @@ from risk_tube_ros.scene.tracks import Tracks
 PHANTOM_IDS = 1 << 30  # added to the occluder's id
 WALKING = 1.5  # m/s
 DRIVING = 6.0  # m/s
-LEAST_EGO_SPEED = 2.0  # m/s; a phantom asks for less speed, and there is none to give
 STANDING = 2.5, 0.6  # m/s, or share of the ego's speed; speeds of parked vehicles err by so much
 BESIDE = 0.5  # m from the path to the occluder; nearer ones are in the way themselves
 KERBSIDE = 3.5  # m, likewise; beyond it, a walker is seen in time
@@ -38,13 +37,11 @@ def phantoms_of(
 
 def _behind_occluders(tracks: Tracks, layout: Layout, ego: Ego, camera: Camera) -> Tracks | None:
     """One phantom just beyond each occluder, heading for the path."""
-    if ego.speed < LEAST_EGO_SPEED:
-        return None
     far_end, side = layout.along + layout.half_along, layout.near_side
     reach = np.where(layout.sizes[:, 2] > CAR_HIDER, JUNCTION, KERBSIDE)
     slow = np.abs(layout.velocities) < max(STANDING[0], STANDING[1] * ego.speed)
     hides = IS_VEHICLE[tracks.kinds] & (tracks.hits > 1) & slow
-    hides &= (side > BESIDE) & (side < reach) & (far_end > 3)
+    hides &= (side > BESIDE) & (side < reach) & (far_end > 1)
     hides &= far_end < ego.speed * HORIZON + corridor_length(ego.speed)
     if not hides.any():
         return None

@@ -16,6 +16,7 @@ from risk_tube_ros.tubes.result import Tubes
 EMERGENCY_BRAKING = 7.0  # m/s^2; others may brake so, and the ego may for what is only possible
 PASSING_SPEED = 2.5  # m/s past a risk that stays beside the ego's own track
 AMBIGUOUS_SPEED = 5.0  # m/s; the least that a doubt or a phantom asks for
+EASING = 0.25  # m/s by which those may undercut the present speed, which is gentle braking
 ELBOW_ROOM = 1.4  # m from the path's middle to a footprint that the ego can pass
 CREEP = 0.5  # m/s; a standing ego does not start for less
 
@@ -99,9 +100,11 @@ class Governor:
         if (hazard.states == State.RISK).any() and not hazard.phantom:
             speed = stopping_speed(room, settings.planned_braking, settings.reaction_time)
             return Limit(max(speed, PASSING_SPEED * beside), f"{name} is a risk", hazard.track_id)
+        # What only may get in the way is not also taken to come at the ego.
+        room = max(room, hazard.gap - settings.standoff)
         speed = stopping_speed(room, EMERGENCY_BRAKING, settings.reaction_time)
         if beside or hazard.phantom:
-            speed = max(speed, AMBIGUOUS_SPEED, ego_speed - settings.planned_braking / 4)
+            speed = max(speed, AMBIGUOUS_SPEED, ego_speed - EASING)
         reason = (
             f"a hidden {hazard.label} could come out"
             if hazard.phantom
