@@ -29,7 +29,8 @@ class Rows:
 
 def columns(*arrays: Any) -> Array:
     """Broadcast the arrays, and stack them along a new last axis. Faster than np.stack."""
-    shape = np.broadcast(*arrays).shape
+    shapes = {getattr(array, "shape", ()) for array in arrays} - {()}
+    shape = shapes.pop() if len(shapes) == 1 else np.broadcast_shapes(*shapes)
     table = np.empty((*shape, len(arrays)))
     for index, array in enumerate(arrays):
         table[..., index] = array
