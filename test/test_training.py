@@ -8,17 +8,19 @@ import numpy as np
 import pytest
 import torch
 from layouts import write_mcr
-from scenes import CROSSING, bag_of, drive, lines
+from scenes import CROSSING, START, TOPICS, Body, bag_of, drive, lines
 
 from risk_tube_ros.conformal.calibration import Calibration
-from risk_tube_ros.core.sessions import open_session
+from risk_tube_ros.core.risk import Sightings
 from risk_tube_ros.core.settings import TubeSettings
+from risk_tube_ros.drives.bags import write_bag
 from risk_tube_ros.drives.generated import read_generated
 from risk_tube_ros.drives.sources import SPLITS
-from risk_tube_ros.evaluation.passes import windows
+from risk_tube_ros.messages.compose import messages_of, objects, serialised
+from risk_tube_ros.scene.scene import Scene
 from risk_tube_ros.simulation.generate import generated_drive
 from risk_tube_ros.training.folders import load_network
-from risk_tube_ros.tubes.model import CALIBRATION, NETWORK, SHIPPED, Model
+from risk_tube_ros.tubes.model import CALIBRATION, SHIPPED, Model
 from risk_tube_ros.tubes.pipeline import Pipeline
 
 
@@ -30,24 +32,36 @@ def test_generated_drives_are_split_by_scenario_and_repeat_with_their_seed(gener
         assert first.ego == second.ego
 
 
+@pytest.fixture(scope="module")
+def visual(cli, tmp_path_factory):
+    """A visual model, trained and calibrated on scenarios in MCR's layout that lie beside it."""
+    folder = tmp_path_factory.mktemp("visual")
+    for index in range(10):
+        write_mcr(folder / f"mcr/{index}", shift=index / 3)
+    start = "--variant", "visual", "--start-from", "kinematic"
+    cli("train", folder / "mcr", "-o", folder / "model", *start, "--epochs", 10)
+    cli("calibrate", folder / "mcr", "--model", folder / "model")
+    return folder / "model"
+
+
 @pytest.mark.parametrize("variant", ["kinematic", "visual"])
 @pytest.mark.parametrize("count", [0, 1, 100])
-def test_onnx_and_torch_agree(variant, count):
-    _, window = next(windows(generated_drive([900, 0]), TubeSettings()))
-    shapes, rng = (
-        {name: each.shape for name, each in window.inputs(variant == "visual").items()},
-        np.random.default_rng(0),
-    )
-    inputs = {
-        name: rng.random((1 if name in ("ego", "clip") else count, *shape[1:]), np.float32)
-        for name, shape in shapes.items()
-    }
+def test_onnx_and_torch_agree(request, variant, count):
+    model = Model(str(request.getfixturevalue("visual")) if variant == "visual" else variant)
+    crowd = [Body("person", complex(20 + n // 10 * 3, n % 10 - 5)) for n in range(count)]
+    picture = np.random.default_rng(0).integers(0, 255, (720, 1280, 3), np.uint8)
+    scene = Scene(TubeSettings(), model.encoder)
+    for frame in drive(*crowd, seconds=1.5, rate=2):
+        window = scene.update(replace(frame, image=picture.view), frame.camera, frame.detections)
+
+    inputs = map(torch.from_numpy, window.inputs(model.needs_images).values())
     with torch.no_grad():
-        expected = load_network(SHIPPED / variant)(*map(torch.from_numpy, inputs.values()))
-    for output, tensor in zip(
-        open_session(SHIPPED / variant / NETWORK).run(None, inputs), expected, strict=False
-    ):
-        assert output == pytest.approx(tensor.numpy(), rel=1e-4, abs=1e-4)
+        expected, got = load_network(model.folder)(*inputs), model.predict(window)
+    assert len(got) >= count
+    for name in "logits", "regions", "approach":
+        assert getattr(got, name) == pytest.approx(
+            getattr(expected, name).numpy(), rel=1e-4, abs=1e-4
+        )
 
 
 def test_training_in_two_processes_then_calibrating_and_evaluating(cli, generated, tmp_path):
@@ -108,41 +122,38 @@ def test_a_recording_without_labels_only_widens_and_says_if_it_was_enough(cli, t
     assert 0 < (before - after).abs().max() < 0.01
 
 
-def test_every_command_takes_mcr_and_the_visual_variant(cli, tmp_path):
-    for index in range(10):
-        write_mcr(tmp_path / f"mcr/{index}", shift=index / 3)
-    model = "--model", tmp_path / "model"
-    cli(
-        "train",
-        tmp_path / "mcr",
-        "-o",
-        model[1],
-        "--variant",
-        "visual",
-        "--start-from",
-        "kinematic",
-        "--epochs",
-        3,
-    )
-    cli("calibrate", tmp_path / "mcr", *model)
-    cli("evaluate", tmp_path / "mcr", *model, "-o", tmp_path / "report")
+def test_every_command_takes_mcr_and_the_visual_variant(cli, visual, tmp_path):
+    mcr, model = visual.with_name("mcr"), ("--model", visual)
+    cli("evaluate", mcr, *model, "-o", tmp_path / "report")
     assert json.loads((tmp_path / "report.json").read_text())["overall"]["coverage"]["value"] >= 0.9
-    assert {
-        tube["phantom"] for tube in lines(cli("run", tmp_path / "mcr/0", *model))[8]["tubes"]
-    } == {True, False}
+    assert {tube["phantom"] for tube in lines(cli("run", mcr / "0", *model))[8]["tubes"]} == {
+        True,
+        False,
+    }
 
 
 def test_a_bag_with_carlas_objects_is_a_labelled_drive(cli, tmp_path):
-    cli("evaluate", "sample", "-o", tmp_path / "report")
+    def messages():
+        for frame in drive(CROSSING, seconds=7):
+            time, size = frame.stamp - START, np.array([[0.6, 0.6, 1.75]])
+            centre = np.array([CROSSING.start + CROSSING.velocity * time])
+            seen = Sightings(
+                np.zeros(1), np.array([5]), np.zeros(1, int), centre, np.zeros(1), size
+            )
+            for each in *messages_of(frame), serialised("objects", objects(frame.stamp_ns, seen)):
+                yield frame.stamp_ns, each
+
+    write_bag(tmp_path / "carla", messages(), TOPICS)
+    cli("evaluate", tmp_path / "carla", "-o", tmp_path / "report")
     summary = json.loads((tmp_path / "report.json").read_text())
-    assert summary["risky_objects"] == 2
-    assert summary["overall"]["coverage"]["value"] > 0.7
+    assert (summary["risky_objects"], summary["overall"]["coverage"]["value"]) == (1, 1)
+    assert summary["overall"]["volume"]["value"] < 2
 
 
-def test_the_visual_model_looks_at_the_image_and_says_when_it_has_none():
+def test_the_visual_model_looks_at_the_image_and_says_when_it_has_none(visual):
     def last(brightness):
         pipeline, picture = (
-            Pipeline(TubeSettings(model="visual")),
+            Pipeline(TubeSettings(model=str(visual))),
             np.random.default_rng(0).integers(0, brightness or 1, (720, 1280, 3), np.uint8),
         )
         return [

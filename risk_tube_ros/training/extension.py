@@ -124,7 +124,8 @@ def _train(found: Found, origin: str, method: Method) -> Extension:
         nn.Linear(WIDTH, outputs),
     )
     looks = nn.Parameter(torch.zeros(appearance.shape[1], WIDTH))
-    parameters = [looks, *nn.ModuleList([first, second, last]).parameters()]
+    seeing = nn.Parameter(torch.zeros(WIDTH))
+    parameters = [looks, seeing, *nn.ModuleList([first, second, last]).parameters()]
     # Few boxes need firm regularisation.
     optimizer = torch.optim.AdamW(parameters, 1e-2, weight_decay=min(1000 / len(found), 3.0))
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, ITERATIONS)
@@ -133,11 +134,7 @@ def _train(found: Found, origin: str, method: Method) -> Extension:
         # The head must also serve where there is no tracker, and where there is no feature map.
         inputs, known = features[rows], torch.rand(BATCH, 2) > 0.3
         inputs[:, MOTION] *= known[:, :1]
-        hidden = (
-            first(inputs)
-            + (appearance[rows] @ looks + (torch.tensor(mean / spread).float() @ looks))
-            * known[:, 1:]
-        )
+        hidden = first(inputs) + (appearance[rows] @ looks + seeing) * known[:, 1:]
         margins = SCALE * nn.functional.softplus(last(second(hidden.relu()).relu()))
         loss = LOSSES[method](margins, lacking[rows], free[rows]).mean()
         optimizer.zero_grad()
@@ -151,6 +148,7 @@ def _train(found: Found, origin: str, method: Method) -> Extension:
             bias=bias.detach().double().round(decimals=6).tolist(),
         )
 
+    weights = looks / torch.tensor(spread)[:, None]
     order = torch.arange(8) % outputs
     return Extension(
         origin=origin,
@@ -159,9 +157,7 @@ def _train(found: Found, origin: str, method: Method) -> Extension:
             layer(second.weight.T, second.bias),
             layer(last.weight[order].T, last.bias[order]),
         ],
-        appearance=layer(looks / torch.tensor(spread)[:, None], torch.zeros(WIDTH))
-        if len(looks)
-        else None,
+        appearance=layer(weights, seeing - torch.tensor(mean) @ weights) if len(looks) else None,
         offsets=[[0.0] * 4] * len(Kind),
         scales={"all": LowerTail.of(-np.ones(1), np.zeros(1))},
     )

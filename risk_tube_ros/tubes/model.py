@@ -80,7 +80,7 @@ class Model:
         return calibration
 
     def predict(self, window: Window) -> Prediction:
-        if not len(window.now.tracks):
+        if not len(window.now.tracks):  # ONNX Runtime aborts on an LSTM without rows
             return NOTHING
         outputs = self._network.run(None, window.inputs(self.needs_images))
         if not all(np.isfinite(output).all() for output in outputs):
