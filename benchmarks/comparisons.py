@@ -1,6 +1,6 @@
 """The paper's comparisons, on one base network and one set of data.
 
-python -m benchmarks.comparisons GENERATED [OTHER_DRIVES ...] [--train 800]
+python -m benchmarks.comparisons GENERATED [OTHER_DRIVES ...] [--train 400]
 """
 
 import argparse
@@ -119,15 +119,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("generated", type=Path)
     parser.add_argument("others", type=Path, nargs="*")
-    parser.add_argument("--train", type=int, default=800, help="drives to train each network on")
-    parser.add_argument("--epochs", type=int, default=6)
+    parser.add_argument("--train", type=int, default=400, help="drives to train each network on")
+    parser.add_argument("--epochs", type=int, default=5)
     options = parser.parse_args()
     train, calibration, test = (
         find_drives([options.generated], split) for split in ("train", "calibration", "test")
     )
     networks = train_all(examples_of(train[: options.train], SETTINGS), options.epochs)
 
-    pair = (evidence_of(paths[:200], networks, 0.5) for paths in (calibration, test))
+    pair = (evidence_of(paths[:100], networks, 0.5) for paths in (calibration, test))
     print(f"\nGenerated test drives\n\n{table([tuple(pair)])}")
     for folder in options.others:
         every = evidence_of(find_drives([folder], "test"), networks, 0.1)

@@ -1,6 +1,6 @@
 """Online updates under late, rare and correlated labels: quantile tracking against SAOCP.
 
-    python -m benchmarks.online [RECORDED_DRIVES ...] [--pool 200]
+    python -m benchmarks.online [RECORDED_DRIVES ...] [--pool 130]
 
 For each shift, a pool of drives is generated. Each seed draws a stream from it: ordinary drives,
 and then shifted ones until 100 risky objects have passed. The edges that it ends with are
@@ -189,7 +189,7 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("recorded", type=Path, nargs="*")
-    parser.add_argument("--pool", type=int, default=200, help="drives for each shift")
+    parser.add_argument("--pool", type=int, default=130, help="drives for each shift")
     options = parser.parse_args()
     pools = {
         shift: list(

@@ -39,11 +39,9 @@ class Saocp:
 
     def _bets(self, time: int) -> Array:
         experts = self._experts
-        return (
-            experts[:, REWARD]
-            / np.maximum(time - experts[:, BIRTH], 1)
-            * (1 + experts[:, WINNINGS])
-        )
+        bets = experts[:, REWARD] / np.maximum(time - experts[:, BIRTH], 1)
+        # Rounding errors must not decide which experts have a say.
+        return (bets * (1 + experts[:, WINNINGS])).round(12)
 
     def _blend(self, bets: Array) -> float:
         births = self._experts[:, BIRTH]

@@ -19,7 +19,7 @@ from risk_tube_ros.core.camera import Camera, clip, outlines
 from risk_tube_ros.core.frames import NANO, Detections, Ego, Frame
 from risk_tube_ros.core.labels import LABELS, Kind
 from risk_tube_ros.core.pictures import read_picture
-from risk_tube_ros.core.settings import DetectorSettings, TubeSettings
+from risk_tube_ros.core.settings import DetectorSettings
 from risk_tube_ros.detection.detector import Detector
 from risk_tube_ros.detection.extension import Extension, box_features, extended
 from risk_tube_ros.drives.bags import write_bag
@@ -85,14 +85,9 @@ def tubes() -> Iterator[Row]:
         stand_in = timed(lambda frames: [each(frames) for each in networks], [clip_] * 4)
     yield "stand-in: two ResNet-50 passes over three frames", f"{stand_in:.0f} ms", ""
     time.sleep(1)  # torch's threads spin for a while
-    for model, objects, frames in (
-        ("kinematic", 1, 400),
-        ("kinematic", 30, 400),
-        ("kinematic", 300, 100),
-        ("visual", 12, 200),
-    ):
-        ms = timed(Pipeline(TubeSettings(model=model)).process, traffic(objects, frames))
-        yield f"boxes to tubes, {model}, {objects} objects", f"{ms:.2f} ms", f"{stand_in / ms:.0f}x"
+    for objects, frames in (1, 400), (30, 400), (300, 100):
+        ms = timed(Pipeline().process, traffic(objects, frames))
+        yield f"boxes to tubes, {objects} objects", f"{ms:.2f} ms", f"{stand_in / ms:.0f}x"
 
     head, found = Extension.named(None), next(traffic(30, 1)).detections
 

@@ -1,7 +1,5 @@
 """Timings through the topics: from a camera's publish to a subscriber's callback."""
 
-import os
-import secrets
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -20,8 +18,7 @@ from risk_tube_ros.drives.settings import DriveSettings
 from risk_tube_ros.drives.sources import SAMPLE, open_drive
 from risk_tube_ros.messages import compose
 from risk_tube_ros.messages.convert import stamp_of
-from risk_tube_ros.ros import wiring
-from risk_tube_ros.ros.processes import node_process
+from risk_tube_ros.ros.processes import isolate, node_process
 
 SIZE, RATE, SECONDS = (800, 600), 20, 20
 
@@ -64,11 +61,7 @@ def _latencies(nodes: list[str], pictures: list[np.ndarray]) -> tuple[np.ndarray
 
 
 def topics() -> Iterator[Row]:
-    os.environ.update(
-        wiring.SHARED_MEMORY,
-        ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST",
-        ROS_DOMAIN_ID=str(1 + secrets.randbelow(100)),
-    )
+    isolate()
     pictures = [
         cv2.resize(frame.image(), SIZE) for frame in open_drive(SAMPLE, DriveSettings()).frames()
     ]

@@ -1,5 +1,4 @@
 import os
-import secrets
 import subprocess
 import sys
 from pathlib import Path
@@ -8,12 +7,11 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from risk_tube_ros.core.settings import TubeSettings
+from risk_tube_ros.ros.processes import isolate
 from risk_tube_ros.tubes.model import Model
 from risk_tube_ros.tubes.pipeline import Pipeline
 
-os.environ.update(
-    ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", ROS_DOMAIN_ID=str(1 + secrets.randbelow(100))
-)
+isolate()
 settings.register_profile(
     "seeded",
     derandomize=True,

@@ -56,19 +56,11 @@ class Calibration(Stored):
     def zones(self, coverage: float, planned: bool) -> BufferZones:
         """Each edge comes from the first sample that has one. Hindsight can only lower it."""
         samples = self._samples(planned)
-        labelled = [sample for sample in samples if sample.origin != "hindsight"] or samples
-        hindsight = [sample for sample in samples if sample.origin == "hindsight"]
-        pooled = [s.lower[name] for s in labelled if (name := cell_name(None, None)) in s.lower]
         lower, upper = np.empty(CELLS), np.empty(CELLS)
         for category, group in product(Category, Group):
-            # Half of the misses that are allowed go to hiding places that get no phantom.
-            level = (1 + coverage) / 2 if group is Group.PHANTOM else coverage
-            tails = [tail for s in labelled if (tail := s.tail(category, group, level))] or pooled
-            wider = [tail for s in hindsight if (tail := s.tail(category, group, level))]
-            bounds = (_first_bound([*first, *tails], level) for first in [[], *zip(wider)])
-            lower[category, group] = min(bounds)
+            lower[category, group] = _lower_edge(samples, category, group, coverage)
             names = cell_name(category, group), cell_name(None, group), cell_name(None, None)
-            tops = (s.upper[name] for s in labelled for name in names if name in s.upper)
+            tops = (s.upper[name] for s in _labelled(samples) for name in names if name in s.upper)
             upper[category, group] = next(tops, NEVER)
         upper[:, Group.PHANTOM] = NEVER  # a phantom asks for less speed, not for a stop
         return BufferZones(lower, upper)
@@ -82,6 +74,23 @@ class Calibration(Stored):
 
     def _samples(self, planned: bool) -> list[Sample]:
         return [sample for sample in self.samples if sample.planned == planned] or self.samples
+
+
+def _labelled(samples: list[Sample]) -> list[Sample]:
+    return [sample for sample in samples if sample.origin != "hindsight"] or samples
+
+
+def _lower_edge(samples: list[Sample], category: Category, group: Group, coverage: float) -> float:
+    if group is Group.PHANTOM:  # half of the allowed misses go to hiding places without one
+        coverage = (1 + coverage) / 2
+    labelled, everything = _labelled(samples), cell_name(None, None)
+    tails = [tail for sample in labelled if (tail := sample.tail(category, group, coverage))]
+    tails = tails or [sample.lower[everything] for sample in labelled if everything in sample.lower]
+    edge = _first_bound(tails, coverage)
+    for sample in samples:
+        if sample.origin == "hindsight" and (own := sample.tail(category, group, coverage)):
+            edge = min(edge, _first_bound([own, *tails], coverage))
+    return edge
 
 
 def _first_bound(tails: list[LowerTail], coverage: float) -> float:

@@ -55,14 +55,8 @@ class Assembler:
         """Whether the frame at `stamp` would gain from waiting."""
         if not self._started:
             return True
-        images, plans = self._images.stamps, self._plans.stamps
-        image_due = self.wants_images and bool(images) and images[-1] < stamp
-        plan_due = (
-            len(plans) > 1
-            and plans[-1] - plans[-2] > 0
-            and abs(2 * plans[-1] - plans[-2] - stamp) < 1e6
-        )
-        return image_due or plan_due or self.odometry.is_due(stamp)
+        image_due = self.wants_images and self._images.is_due(stamp)
+        return image_due or self._plans.is_due(stamp) or self.odometry.is_due(stamp)
 
     def frame(self, stamp: int, detections: Detections | None = None) -> Frame:
         self._started = True

@@ -6,6 +6,7 @@ from typing import Generic, TypeVar
 from risk_tube_ros.core.frames import NANO
 
 REWIND = NANO  # a stamp this far back means that time has started again
+PATIENCE = 0.6 * NANO  # a topic that is further behind has stopped
 T = TypeVar("T")
 
 
@@ -27,3 +28,9 @@ class History(Generic[T]):
         """The last entry up to `stamp`, or else the first one after it."""
         index = max(bisect_right(self.stamps, stamp) - 1, 0)
         return (self.stamps[index], self.values[index]) if self.stamps else None
+
+    def is_due(self, stamp: int) -> bool:
+        """Whether, at the topic's last period, an entry for `stamp` or before should still come."""
+        stamps = self.stamps
+        period = stamps[-1] - stamps[-2] if len(stamps) > 1 else 0
+        return bool(stamps) and 0.9 * period < stamp - stamps[-1] < PATIENCE

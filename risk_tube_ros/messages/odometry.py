@@ -42,10 +42,7 @@ class Odometry:
         return None
 
     def is_due(self, stamp: int) -> bool:
-        """Whether a message for this stamp or an earlier one should still come."""
-        stamps = self._history.stamps
-        period = stamps[-1] - stamps[-2] if len(stamps) > 1 else 0
-        return bool(stamps) and 0.9 * period < stamp - stamps[-1] < TOO_OLD * NANO
+        return self._history.is_due(stamp)
 
     def _integrated(self, stamp: int, ego: Ego) -> Ego:
         moved = self.at(stamp) or ego

@@ -1,7 +1,5 @@
 """A drive through both real nodes, and what a subscriber then receives."""
 
-import os
-import secrets
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack
 from typing import Any
@@ -21,7 +19,7 @@ from risk_tube_ros.messages.convert import stamp_of
 from risk_tube_ros.messages.images import decode_image
 from risk_tube_ros.ros import wiring
 from risk_tube_ros.ros.player import player
-from risk_tube_ros.ros.processes import node_process
+from risk_tube_ros.ros.processes import isolate, node_process
 
 START_UP = 120.0  # s; TensorRT may have an engine to build
 ANSWER = 5.0  # s for a frame
@@ -44,12 +42,7 @@ def through_the_nodes(
     drive: Drive, settings: DriveSettings, draw: Callable[[float, Array], None]
 ) -> Iterator[Any]:
     """Yield the RiskTubeArray of each frame. A slow machine slows the drive, and loses no frame."""
-    # A domain of its own on this machine alone, so that no vehicle's planner hears the demo.
-    os.environ.update(wiring.SHARED_MEMORY, ROS_DOMAIN_ID=str(1 + secrets.randbelow(100)))
-    os.environ.update(
-        ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST",
-        ROS_LOCALHOST_ONLY="1" * (os.environ.get("ROS_DISTRO") == "humble"),
-    )
+    isolate()
     first, topics = next(drive.frames(), None), wiring.bridge_topics()
     if first is None:
         raise InputError(f"{drive.name} has no frames: name another drive")

@@ -1,11 +1,27 @@
 """Starts our nodes as processes, where there is no `ros2 launch`."""
 
 import json
+import os
+import secrets
 import subprocess
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
+
+from risk_tube_ros.ros.wiring import SHARED_MEMORY
+
+
+def isolate() -> None:
+    """Move this process and its children to a private ROS domain on this machine alone, so that
+    no vehicle's planner hears them."""
+    others = [
+        str(domain) for domain in range(1, 101) if str(domain) != os.environ.get("ROS_DOMAIN_ID")
+    ]
+    os.environ.update(SHARED_MEMORY, ROS_DOMAIN_ID=secrets.choice(others))
+    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+    if os.environ.get("ROS_DISTRO") == "humble":
+        os.environ["ROS_LOCALHOST_ONLY"] = "1"
 
 
 @contextmanager
