@@ -24,9 +24,13 @@ class Estimates(Rows):
     @classmethod
     def of(cls, now: Observation, prediction: Prediction) -> "Estimates":
         at, regions, approach = now.layout, prediction.regions, prediction.approach
-        sight = at.sight_lines
+        # Phantoms have no true positions that the network could have learnt corrections from.
+        sight, corrections = (
+            at.sight_lines,
+            (regions[..., :2] @ [1, 1j]) * ~now.tracks.phantom[:, None],
+        )
         return cls(
-            now.extrapolated + (regions[..., 0] + 1j * regions[..., 1]) * sight[:, None],
+            now.extrapolated + corrections * sight[:, None],
             sight,
             regions[..., 2:],
             at.near_end + approach[:, 0],
