@@ -89,8 +89,10 @@ def test_a_cell_with_few_tracks_takes_its_groups_edge():
 
 def test_the_first_sample_rules_and_the_next_fills_its_gaps():
     generated = {"all/vehicle": tail(-3, 500), "all/phantom": tail(-5, 500)}
-    lower = calibration({"all/vehicle": tail(-1, 20)}, generated).zones(0.9, False).lower.round()
+    lower = calibration({"all/vehicle": tail(-1, 40)}, generated).zones(0.9, False).lower.round()
     assert (lower[0, Group.VEHICLE], lower[0, Group.PHANTOM]) == (-1, -5)
+    few = calibration({"all/vehicle": tail(-1, 20)}, generated).zones(0.9, False)
+    assert few.lower[0, Group.VEHICLE].round() == -3
 
 
 def test_a_faint_risk_is_worth_more_if_its_time_is_known():

@@ -200,9 +200,11 @@ def test_markers_are_unique_framed_and_leave_nothing_behind(link, tubes):
     link.warm_up(drive()[0], tubes)
     people = [Body("person", complex(10 + 2 * n, n - 1)) for n in range(3)]
     for start, count in enumerate([3, 1, 0], 1):
-        link.answer(*drive(*people[:count], seconds=0.1, start=start * 100), tubes)
+        link.answer(*drive(*people[:count], seconds=0.1, start=start * 2000), tubes)
         first, *drawn = link.until(
-            lambda start=start: [m for m in markers if stamp_of(m.markers[0]) == start * 100 * NANO]
+            lambda start=start: [
+                m for m in markers if stamp_of(m.markers[0]) == start * 2000 * NANO
+            ]
         )[0].markers
         assert first.action == Marker.DELETEALL
         assert len({(each.ns, each.id) for each in drawn}) == len(drawn)

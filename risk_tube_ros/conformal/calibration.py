@@ -36,7 +36,7 @@ class Sample(Record):
         pools = [cell_name(category, group), cell_name(None, group)]
         needed = tracks_needed(coverage)
         tails = [self.lower[name] for name in pools if name in self.lower]
-        ample = (tail for tail in tails if tail.tracks >= COMFORT * needed)
+        ample = (tail for tail in tails if _ample(tail, coverage))
         return next(ample, tails[-1] if tails and tails[-1].tracks >= needed else None)
 
 
@@ -87,6 +87,9 @@ def _lower_edge(samples: list[Sample], category: Category, group: Group, coverag
     tails = [tail for sample in labelled if (tail := sample.tail(category, group, coverage))]
     tails = tails or [sample.lower[everything] for sample in labelled if everything in sample.lower]
     edge = _first_bound(tails, coverage)
+    if tails and not _ample(tails[0], coverage):  # a small sample may have been an easy one
+        groups = filter(None, (sample.lower.get(cell_name(None, group)) for sample in labelled))
+        edge = min([edge, *(tail.bound(coverage) for tail in groups if _ample(tail, coverage))])
     for sample in samples:
         if sample.origin == "hindsight" and (own := sample.tail(category, group, coverage)):
             edge = min(edge, _first_bound([own, *tails], coverage))
@@ -98,5 +101,9 @@ def _first_bound(tails: list[LowerTail], coverage: float) -> float:
     tracks count too. The result is near the first tail's plain quantile."""
     if not tails:
         return -np.inf
-    ample = tails[0].tracks >= COMFORT * tracks_needed(coverage)
-    return tails[0].bound(coverage, None if ample else sum(tail.tracks for tail in tails))
+    everyone = None if _ample(tails[0], coverage) else sum(tail.tracks for tail in tails)
+    return tails[0].bound(coverage, everyone)
+
+
+def _ample(tail: LowerTail, coverage: float) -> bool:
+    return tail.tracks >= COMFORT * tracks_needed(coverage)

@@ -10,14 +10,14 @@ from risk_tube_ros.scene import bodies
 from risk_tube_ros.scene.tracks import NO_OCCLUDER, Tracks
 
 # Lifetimes in s.
-MISSED = 0.55  # and never much longer than it was seen for
+MISSED = 0.55  # but a small one, never much longer than it was seen for
 HIDDEN = 3.0  # behind another track
 UNDER_THE_NOSE = 3.0  # ahead, and too near for the camera to see whole
 FILLING_THE_VIEW = 60.0  # the same, and large: detectors lose these. It ends when seen through
 
 CONFIRMED = 3  # boxes
 HIDDEN_SHARE = 0.6  # of its box
-FILLING_SHARE = 0.2  # of the image
+LARGE_SHARE, FILLING_SHARE = 0.04, 0.2  # of the image
 AHEAD = 1.5  # m from the centre line to its nearest side
 
 
@@ -44,7 +44,8 @@ def _lifetimes(tracks: Tracks, seen_through: Array, ego: Ego, camera: Camera) ->
     in_front = outline.real.max(1) > 0
     ahead = (outline.imag.min(1) < AHEAD) & (outline.imag.max(1) > -AHEAD)
     cut = bodies.cut_edges(tracks.rays, camera)
-    filling = area(tracks.rays) > FILLING_SHARE * area(camera.view)
+    share = area(tracks.rays) / area(camera.view)
+    filling = share > FILLING_SHARE
     confirmed, watched = tracks.hits >= CONFIRMED, tracks.age - tracks.unseen
     bearing = -outline.imag.mean(1) / np.maximum(outline.real.mean(1), 0.1)
     gone_aside = ~ahead & ((bearing < camera.view[0]) | (bearing > camera.view[2]))
@@ -57,5 +58,5 @@ def _lifetimes(tracks: Tracks, seen_through: Array, ego: Ego, camera: Camera) ->
             tracks.occluders != NO_OCCLUDER,
         ],
         [0.0, FILLING_THE_VIEW, UNDER_THE_NOSE, 0.0, np.minimum(3 * watched, HIDDEN)],
-        np.minimum(2 * watched + 0.01, MISSED),
+        np.where(share > LARGE_SHARE, MISSED, np.minimum(2 * watched + 0.01, MISSED)),
     )
