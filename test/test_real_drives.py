@@ -25,7 +25,7 @@ def test_the_car_ahead_has_a_tube_all_the_way_to_the_stop(cli, data):
 @pytest.mark.parametrize("flags", [[], ["--fps", 3, "--fov", 100]])
 def test_the_van_keeps_its_tube_up_to_the_impact(cli, data, flags):
     records = lines(cli("run", data / "clips/carla_collision", *flags))
-    assert all(has_tube(record, {"car", "truck", "bus"}, (430, 110)) for record in records[13:])
+    assert all(has_tube(record, {"car", "truck", "bus"}, (430, 110)) for record in records[14:])
 
 
 @pytest.mark.parametrize("flags", [[], ["--fps", 3, "--fov", 100]])

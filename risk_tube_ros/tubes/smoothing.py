@@ -3,7 +3,9 @@
 import numpy as np
 
 from risk_tube_ros.core.arrays import Array, lookup
+from risk_tube_ros.core.boxes import area
 from risk_tube_ros.core.risk import TICK, State, hull
+from risk_tube_ros.scene.lifetimes import FILLING_SHARE
 from risk_tube_ros.scene.observation import Observation
 
 
@@ -17,7 +19,10 @@ class Hold:
         ids, flagged = now.tracks.ids, states.any(1)
         index, known = lookup(ids, self._ids)
         since = np.full(len(ids), np.inf)
-        since[known] = self._since[index[known]] + now.seconds
+        # No box says that an object which fills the view has become safe, so its time stands still.
+        filling = area(now.tracks.rays) > FILLING_SHARE * area(now.camera.view)
+        elapsed = now.seconds * ~(filling & (now.tracks.unseen > 0))
+        since[known] = self._since[index[known]] + elapsed[known]
         since[flagged] = 0
         self._ids, self._since = ids, since
 
