@@ -130,6 +130,7 @@ def test_odometry_at_another_rate_is_carried_to_the_frames_stamp():
     assert ego_after(egos, 0.6).position == pytest.approx(6)
     assert ego_after(egos, 1.3, camera_x=2).position == pytest.approx(15)
     assert ego_after(egos, 2.0) is None
+    assert ego_after(egos * 5, 0.5) is None  # the frames have looped, and the odometry has not
 
 
 def test_odometry_with_only_a_pose_or_only_a_twist():

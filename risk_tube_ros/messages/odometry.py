@@ -10,6 +10,7 @@ from risk_tube_ros.messages.history import History
 
 TOO_OLD = 0.6  # s
 TOO_NEW = 0.1  # s
+LOOPED = 3 * NANO  # odometry this far ahead of a frame is from before time started again
 BASELINE = NANO // 5  # over which poses give a speed
 CREEPING = 0.3  # m/s
 
@@ -37,6 +38,8 @@ class Odometry:
 
     def at(self, stamp: int) -> Ego | None:
         entry = self._history.at(stamp)
+        if entry and self._history.stamps[-1] - stamp > LOOPED:
+            return None
         if entry and -TOO_NEW < (age := (stamp - entry[0]) / NANO) < TOO_OLD:
             return entry[1].after(age)
         return None
