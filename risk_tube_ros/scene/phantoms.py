@@ -6,65 +6,45 @@ import numpy as np
 
 from risk_tube_ros.core.arrays import Array, columns
 from risk_tube_ros.core.camera import Camera, clip
-from risk_tube_ros.core.frames import Ego, Frame
+from risk_tube_ros.core.frames import Ego
 from risk_tube_ros.core.labels import LABELS, ONE_HOT, VULNERABLE, Kind
-from risk_tube_ros.core.risk import HORIZON, corridor_length
 from risk_tube_ros.scene import bodies
 from risk_tube_ros.scene.layout import Layout
 from risk_tube_ros.scene.motion import first_covariances
+from risk_tube_ros.scene.occluders import KERBSIDE
 from risk_tube_ros.scene.tracks import Tracks
 
 PHANTOM_IDS = 1 << 30  # added to the occluder's id
 WALKING = 1.5  # m/s
 DRIVING = 6.0  # m/s
-STANDING = 2.5, 0.6  # m/s, or share of the ego's speed; speeds of parked vehicles err by so much
-BESIDE = 0.5  # m from the path to the occluder; nearer ones are in the way themselves
-KERBSIDE = 3.5  # m, likewise; beyond it, a walker is seen in time
-JUNCTION = 9.0  # m, likewise, for a lorry or bus that could hide a crossing car
-CAR_HIDER = 2.3  # m of height
 GIVE_WAY = 2.0  # m between a phantom and a road user who has come out
 FRESH = 2.0  # s for which a track counts as just come out
-IS_VEHICLE = ~VULNERABLE & bodies.ON_WHEELS
 
 
-def phantoms_of(
-    frame: Frame, tracks: Tracks, layout: Layout, ego: Ego, camera: Camera
+def phantoms_behind(
+    occluders: Tracks, at: Layout, tracks: Tracks, ego: Ego, camera: Camera
 ) -> Tracks | None:
-    if frame.phantoms is not None:
-        return _given(frame.phantoms, ego, camera)
-    return _behind_occluders(tracks, layout, ego, camera)
-
-
-def _behind_occluders(tracks: Tracks, layout: Layout, ego: Ego, camera: Camera) -> Tracks | None:
-    """One phantom just beyond each occluder, heading for the path."""
-    far_end, side = layout.along + layout.half_along, layout.near_side
-    reach = np.where(layout.sizes[:, 2] > CAR_HIDER, JUNCTION, KERBSIDE)
-    slow = np.abs(layout.velocities) < max(STANDING[0], STANDING[1] * ego.speed)
-    hides = IS_VEHICLE[tracks.kinds] & (tracks.hits > 1) & slow
-    hides &= (side > BESIDE) & (side < reach) & (far_end > 1)
-    hides &= far_end < ego.speed * HORIZON + corridor_length(ego.speed)
-    if not hides.any():
+    """One just beyond each occluder, heading for the path, unless one of `tracks` has come out."""
+    if not occluders:
         return None
-
-    at = layout[hides]
     kinds = np.where(at.near_side > KERBSIDE, Kind.CAR, Kind.PERSON)
     size, inward = bodies.USUAL_SIZE[kinds], -1j * np.sign(at.left) * at.tangents
     centres = at.centres + at.tangents * (at.half_along + 0.3 + size[:, 1] / 2)
     centres += inward * (at.half_across - 0.2 - size[:, 0] / 2)
-    fresh = layout.centres[VULNERABLE[tracks.kinds] & (tracks.age < FRESH)]
+    centres, heading = ego.to_world(centres), inward * ego.heading
+    fresh = bodies.centres(tracks.states[VULNERABLE[tracks.kinds] & (tracks.age < FRESH)])
     free = (np.abs(centres[:, None] - fresh) > GIVE_WAY).all(1)
 
-    centres, heading = ego.to_world(centres), inward * ego.heading
     velocity = heading * np.where(kinds == Kind.CAR, DRIVING, WALKING)
     motion = centres.real, centres.imag, velocity.real, velocity.imag, np.angle(heading)
     states = columns(*motion, *size.T, 0)
     rays = camera.cuboid_boxes(ego.to_local(bodies.outlines_of(states)), size[:, 2])
-    occluders = tracks[hides]
     phantoms = _as_tracks(occluders.ids, states, occluders.covariances, kinds, rays, camera)
     return replace(phantoms, age=occluders.age, occluders=occluders.ids)[free]
 
 
-def _given(boxes: dict[int, Array], ego: Ego, camera: Camera) -> Tracks:
+def given_phantoms(boxes: dict[int, Array], ego: Ego, camera: Camera) -> Tracks:
+    """A data set's own, from their boxes by id."""
     ids = np.array(sorted(boxes), int)
     rays = camera.to_rays(np.reshape([boxes[key] for key in ids], (-1, 4)))
     kinds = np.full(len(ids), Kind.PERSON)

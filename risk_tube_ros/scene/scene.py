@@ -9,7 +9,8 @@ from risk_tube_ros.scene.course import course_of
 from risk_tube_ros.scene.intake import EgoMotion, Timeline, Timing, usable_boxes
 from risk_tube_ros.scene.layout import Layout
 from risk_tube_ros.scene.observation import Observation
-from risk_tube_ros.scene.phantoms import phantoms_of
+from risk_tube_ros.scene.occluders import Occluders
+from risk_tube_ros.scene.phantoms import given_phantoms, phantoms_behind
 from risk_tube_ros.scene.tracker import Moment, Tracker
 from risk_tube_ros.scene.tracks import Tracks
 from risk_tube_ros.scene.window import FrameBuffer, Window
@@ -27,6 +28,7 @@ class Scene:
         self.epoch += 1
         self._tracker.reset()
         self._motion = EgoMotion()
+        self._occluders = Occluders()
         self._buffer = FrameBuffer()
 
     def update(self, frame: Frame, camera: Camera, found: Detections) -> Window | Timing:
@@ -43,6 +45,7 @@ class Scene:
         assert ego is not None
         if expected:
             self._tracker.move(expected, ego)
+            self._occluders = Occluders()
             self.epoch += 1
 
         found, reasons = usable_boxes(found, camera, settings.max_boxes)
@@ -51,7 +54,12 @@ class Scene:
         tracks = self._tracker.update(found, Moment(seconds, ego, frame.ego is not None, camera))
         course = course_of(ego, frame.plan if frame.ego else None, frame.stamp)
         layout = Layout.of(tracks, ego, course.path)
-        if settings.phantoms and (phantoms := phantoms_of(frame, tracks, layout, ego, camera)):
+        if frame.phantoms is None:
+            occluders = self._occluders.update(tracks, layout, ego, camera, course.path, seconds)
+            phantoms = phantoms_behind(*occluders, tracks, ego, camera)
+        else:
+            phantoms = given_phantoms(frame.phantoms, ego, camera)
+        if phantoms and settings.phantoms:
             tracks = Tracks.join([tracks, phantoms])
             layout = Layout.join([layout, Layout.of(phantoms, ego, course.path)])
         appearance = self._encoder.look(frame, tracks.boxes) if self._encoder else None
