@@ -16,7 +16,8 @@ from tabulate import tabulate
 from benchmarks.methods import always, marginal_quantiles, zone
 from risk_tube_ros.core.arrays import Array
 from risk_tube_ros.core.frames import NANO, Frame
-from risk_tube_ros.core.progress import in_parallel, progress
+from risk_tube_ros.core.processes import in_parallel
+from risk_tube_ros.core.progress import progress
 from risk_tube_ros.core.risk import true_risks
 from risk_tube_ros.core.settings import DetectorSettings, GovernorSettings, TubeSettings
 from risk_tube_ros.core.status import Status

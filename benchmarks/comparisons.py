@@ -13,7 +13,7 @@ from tabulate import tabulate
 
 from benchmarks.methods import IDENTIFICATION, UNCERTAINTY, Evidence, Method
 from risk_tube_ros.core.arrays import Array
-from risk_tube_ros.core.progress import in_parallel
+from risk_tube_ros.core.processes import in_parallel
 from risk_tube_ros.drives.settings import DriveSettings
 from risk_tube_ros.drives.sources import find_drives
 from risk_tube_ros.evaluation import metrics

@@ -21,7 +21,7 @@ from benchmarks.saocp import Saocp
 from risk_tube_ros.conformal.buffer_zones import CELLS, BufferZones, conformity
 from risk_tube_ros.conformal.calibration import Calibration
 from risk_tube_ros.conformal.online import OnlineEdges, OnlineState, Source
-from risk_tube_ros.core.progress import in_parallel
+from risk_tube_ros.core.processes import in_parallel
 from risk_tube_ros.core.risk import PATH_SECONDS, STEP
 from risk_tube_ros.drives.settings import DriveSettings
 from risk_tube_ros.drives.sources import find_drives

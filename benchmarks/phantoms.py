@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 from tabulate import tabulate
 
-from risk_tube_ros.core.progress import in_parallel
+from risk_tube_ros.core.processes import in_parallel
 from risk_tube_ros.core.risk import TICK, true_risks
 from risk_tube_ros.core.settings import TubeSettings
 from risk_tube_ros.evaluation.measure import model_named

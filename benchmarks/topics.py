@@ -18,7 +18,7 @@ from risk_tube_ros.drives.settings import DriveSettings
 from risk_tube_ros.drives.sources import SAMPLE, open_drive
 from risk_tube_ros.messages import compose
 from risk_tube_ros.messages.convert import stamp_of
-from risk_tube_ros.ros.processes import isolate, node_process
+from risk_tube_ros.ros.launching import isolate, node_process
 
 SIZE, RATE, SECONDS = (800, 600), 20, 20
 

@@ -12,7 +12,7 @@ from rclpy.qos import QoSProfile
 
 from risk_tube_ros.messages.compose import messages_of
 from risk_tube_ros.messages.convert import stamp_of
-from risk_tube_ros.ros.processes import node_process
+from risk_tube_ros.ros.launching import node_process
 
 NUMBERS = itertools.count()
 

@@ -1,8 +1,11 @@
 from itertools import islice
 
+import cv2
 import numpy as np
 import pytest
 from detectors import constant_detector, table
+from hypothesis import given
+from hypothesis import strategies as st
 
 from risk_tube_ros.core.boxes import match
 from risk_tube_ros.core.errors import InputError
@@ -10,6 +13,7 @@ from risk_tube_ros.core.frames import Detections
 from risk_tube_ros.core.sessions import gpu_present
 from risk_tube_ros.core.settings import DetectorSettings
 from risk_tube_ros.detection.detector import Detector
+from risk_tube_ros.detection.framing import Framing
 from risk_tube_ros.detection.merging import with_riders_mounted, without_duplicates
 from risk_tube_ros.drives.settings import DriveSettings
 from risk_tube_ros.drives.sources import SAMPLE, open_drive, with_detections
@@ -49,6 +53,40 @@ def test_other_outputs_are_refused_by_their_shape(tmp_path, shape):
 def test_an_output_of_nan_is_no_empty_road(tmp_path):
     with pytest.raises(InputError, match="not finite"):
         detect(tmp_path, np.full((300, 6), np.nan))
+
+
+@given(st.integers(16, 4000), st.integers(16, 2200), st.floats(0, 0.6))
+def test_a_squeezed_sky_keeps_every_row_and_gives_boxes_back(width, height, sky):
+    framing = Framing.squeezed((width, height), 360_000, sky)
+    box = np.array([[0.2, 0.1, 0.7, 0.9]]) * [width, height, width, height]
+    assert framing.to_image(framing.to_input(box)) == pytest.approx(box)
+    assert np.prod(framing.size) < 1.1 * 360_000
+    assert (framing.lay_out(np.full((height, width, 3), 255, np.uint8)) == 255).all()
+
+
+@pytest.mark.parametrize(
+    "framing",
+    [Framing.letterboxed((1920, 600), (640, 640)), Framing.squeezed((1920, 600), 360_000, 0.35)],
+)
+def test_a_box_lies_where_its_pixels_are_laid(framing):
+    image = np.zeros((600, 1920, 3), np.uint8)
+    image[60:450, 300:900] = 255
+    x, y, width, height = cv2.boundingRect(np.uint8(framing.lay_out(image)[..., 0] > 127))
+    assert framing.to_input(np.array([[300, 60, 900, 450]]))[0] == pytest.approx(
+        [x, y, x + width, y + height], abs=1
+    )
+
+
+def test_the_fp16_file_for_gpus_finds_the_same_boxes_at_any_size(cli, tmp_path):
+    cli("export-detector", "--precision", "fp16", "-o", tmp_path / "half.onnx")
+    assert (tmp_path / "half.onnx").stat().st_size < 100e6
+    image = next(islice(open_drive(SAMPLE, DriveSettings()).frames(), 42, None)).image()
+    half = Detector(DetectorSettings(detector=tmp_path / "half.onnx", provider="cpu"))
+    half.warm_up()
+    found, sure = half.detect(image), Detector(DetectorSettings(min_score=0.95)).detect(image)
+    assert len(sure) > 1
+    assert match(sure.boxes, found.boxes, 0.7).min() >= 0
+    assert half.appearance(found, image).shape == (len(found), 256)
 
 
 def test_a_rider_and_their_bicycle_are_one_object():

@@ -18,6 +18,7 @@ it. *Live* settings can be changed with `ros2 param set`; the rest are read-only
 `python -m tools.reference` writes this page.
 """
 SECTIONS = [
+    settings.ImageSettings,
     settings.VehicleSettings,
     settings.InputSettings,
     settings.TubeSettings,

@@ -11,7 +11,7 @@ from risk_tube_ros.conformal.calibration import COMFORT, Calibration, Sample, ce
 from risk_tube_ros.conformal.quantile import tracks_needed
 from risk_tube_ros.core.errors import InputError
 from risk_tube_ros.core.files import refuse_overwriting
-from risk_tube_ros.core.progress import in_parallel
+from risk_tube_ros.core.processes import in_parallel
 from risk_tube_ros.drives.settings import DriveSettings
 from risk_tube_ros.drives.sources import find_drives
 from risk_tube_ros.evaluation.calibrate import combine

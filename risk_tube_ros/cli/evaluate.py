@@ -6,7 +6,7 @@ from typing import Annotated
 from risk_tube_ros.cli.options import POSITIONAL
 from risk_tube_ros.core.errors import InputError
 from risk_tube_ros.core.files import refuse_overwriting, write_text
-from risk_tube_ros.core.progress import in_parallel
+from risk_tube_ros.core.processes import in_parallel
 from risk_tube_ros.drives.settings import DriveSettings
 from risk_tube_ros.drives.sources import find_drives
 from risk_tube_ros.evaluation.measure import measured, model_named

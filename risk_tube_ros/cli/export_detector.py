@@ -1,6 +1,6 @@
 from itertools import islice
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import cv2
 import numpy as np
@@ -19,33 +19,33 @@ from risk_tube_ros.drives.sources import SAMPLE, open_drive
 
 class Options(Settings):
     """Export a detector from transformers as one ONNX file. By default it goes into the cache,
-    where the nodes find it: in int8 for the CPU, and in floats too if there is a GPU."""
+    where the nodes find it: in int8 for the CPU, and in FP16 too if there is a GPU."""
 
     name: Annotated[str, POSITIONAL] = "facebook/detr-resnet-50"
     """The model's name on the Hugging Face Hub, or its folder."""
     output: Path | None = None
     """Write this file instead."""
-    int8: bool = True
-    """Quantise the file for the CPU."""
-    pixels: int = Field(480_000, ge=20_000, le=4_000_000)
+    precision: Literal["int8", "fp16", "fp32"] = "int8"
+    """Of that file, or of the CPU's. fp16 is for a GPU."""
+    pixels: int = Field(360_000, ge=20_000, le=4_000_000)
     """Images are scaled to about this many pixels. Fewer are faster, and lose distant objects."""
     if_missing: bool = False
     """Do nothing if the file exists."""
 
 
 def main(options: Options) -> None:
-    files = {options.output or cached_detector(): options.int8}
+    files = {options.output or cached_detector(): options.precision}
     if not options.output:
         cached_detector().parent.mkdir(parents=True, exist_ok=True)
-        files.update({cached_detector(gpu=True): False} if gpu_present() else {})
-    for path, int8 in files.items():
+        files.update({cached_detector(gpu=True): "fp16"} if gpu_present() else {})
+    for path, precision in files.items():
         if options.if_missing and path.exists():
             continue
         from risk_tube_ros.training.detector_export import export_detector
 
         with replacing(path) as scratch:
             stages = export_detector(
-                options.name, scratch, options.pixels, _calibration_images() if int8 else []
+                options.name, scratch, options.pixels, precision, _calibration_images()
             )
             list(progress(stages, f"exporting {options.name}", 3, "stages"))
             Detector(DetectorSettings(detector=scratch, provider="cpu")).warm_up()

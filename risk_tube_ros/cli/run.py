@@ -1,16 +1,18 @@
-import json
 import sys
 from collections import Counter
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, TextIO
+from typing import Annotated, BinaryIO
+
+import orjson
 
 from risk_tube_ros.cli.options import POSITIONAL
 from risk_tube_ros.core.arrays import Array
 from risk_tube_ros.core.errors import InputError
 from risk_tube_ros.core.files import refuse_overwriting, replacing
 from risk_tube_ros.core.frames import Frame
+from risk_tube_ros.core.processes import read_ahead
 from risk_tube_ros.core.progress import progress
 from risk_tube_ros.core.settings import VehicleSettings
 from risk_tube_ros.core.status import Status
@@ -20,6 +22,8 @@ from risk_tube_ros.drives.settings import DriveSettings
 from risk_tube_ros.drives.sources import open_drive, with_detections
 from risk_tube_ros.tubes.pipeline import Pipeline
 from risk_tube_ros.tubes.result import Result
+
+JSON_LINE = orjson.OPT_APPEND_NEWLINE | orjson.OPT_SERIALIZE_NUMPY
 
 
 class Options(DriveSettings):
@@ -36,25 +40,27 @@ class Options(DriveSettings):
 def main(options: Options) -> None:
     refuse_overwriting([options.input], [options.output, options.video])
     pipeline = Pipeline(options)
-    drive = open_drive(options.input, options, pipeline.model.needs_images or bool(options.video))
+    needs_images = pipeline.model.needs_images or bool(options.video)
+    drive = with_detections(open_drive(options.input, options, needs_images), options)
     statuses, faults = Counter[Status](), Counter[str]()
     with ExitStack() as stack:
-        lines: TextIO | None = None if options.video else sys.stdout
+        frames = drive.frames()
+        if not needs_images:  # which would take longer to pass on than to read
+            frames = stack.enter_context(read_ahead(replace(each, image=None) for each in frames))
+        lines: BinaryIO | None = None if options.video else sys.stdout.buffer
         if options.output:
             scratch = stack.enter_context(replacing(options.output))
-            lines = stack.enter_context(scratch.open("w", encoding="utf-8"))
+            lines = stack.enter_context(scratch.open("wb"))
         draw = stack.enter_context(video_file(options.video)) if options.video else None
 
-        for frame in progress(
-            with_detections(drive, options).frames(), drive.name, drive.length, "frames"
-        ):
+        for frame in progress(frames, drive.name, drive.length, "frames"):
             if (result := pipeline.process(frame)) is None:
                 continue
             statuses[result.status] += 1
             if result.reasons and len(faults) < 100:
                 faults[result.status_reason] += 1
             if lines:
-                lines.write(json.dumps(result.record(), allow_nan=False) + "\n")
+                lines.write(orjson.dumps(result.record(), option=JSON_LINE))
             if draw:
                 draw(frame.stamp, _picture(frame, result, options))
 

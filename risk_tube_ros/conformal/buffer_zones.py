@@ -27,7 +27,7 @@ CELLS = (len(Category), len(Group))
 
 
 def groups_of(kinds: Array, phantom: Array) -> Array:
-    return np.where(phantom, Group.PHANTOM, VULNERABLE[kinds])
+    return np.where(phantom, Group.PHANTOM.value, VULNERABLE[kinds])
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class BufferZones:
         lower = self.lower[categories, groups, None]
         upper = np.maximum(self.upper[categories, groups, None], lower)
         sure = logits >= upper
-        return np.where(sure, State.RISK, hull(sure | (worth(logits) >= lower)))
+        return np.where(sure, State.RISK.value, hull(sure | (worth(logits) >= lower)))
 
 
 def worth(logits: Array) -> Array:

@@ -19,12 +19,31 @@ class Rows:
         return len(next(iter(vars(self).values())))
 
     def __getitem__(self: RowsT, index: Any) -> RowsT:
-        return type(self)(*(column[index] for column in vars(self).values()))
+        table = vars(self)
+        if not isinstance(index, np.ndarray):
+            return self._of({name: column[index] for name, column in table.items()})
+        rows = index.nonzero()[0] if index.dtype == bool else index
+        return self._of({name: column.take(rows, 0) for name, column in table.items()})
+
+    def copy(self: RowsT) -> RowsT:
+        return self._of({name: column.copy() for name, column in vars(self).items()})
 
     @classmethod
     def join(cls: type[RowsT], parts: Sequence[RowsT]) -> RowsT:
-        columns = zip(*(vars(part).values() for part in parts), strict=True)
-        return cls(*map(np.concatenate, columns))
+        tables = [vars(part) for part in parts]
+        return cls._of({name: np.concatenate([t[name] for t in tables]) for name in tables[0]})
+
+    @classmethod
+    def _of(cls: type[RowsT], table: dict[str, Array]) -> RowsT:
+        """A frozen dataclass's own __init__ takes longer than slicing its columns."""
+        rows = object.__new__(cls)
+        vars(rows).update(table)
+        return rows
+
+
+def clamp(value: float, low: float, high: float) -> float:
+    """For one number, on which np.clip takes fifty times as long."""
+    return min(max(value, low), high)
 
 
 def columns(*arrays: Any) -> Array:

@@ -1,8 +1,11 @@
 """Image boxes, always (..., 4) as x1, y1, x2, y2."""
 
+import lap
 import numpy as np
 
 from risk_tube_ros.core.arrays import Array
+
+OUTWARD = np.array([-1.0, -1, 1, 1])
 
 
 def area(boxes: Array) -> Array:
@@ -34,9 +37,11 @@ def corners_from_centres(centres: Array) -> Array:
 
 def assign(cost: Array, allowed: Array) -> tuple[Array, Array]:
     """The rows and columns of the allowed pairs in the cheapest one-to-one matching."""
-    from scipy.optimize import linear_sum_assignment  # 0.3 s that only matching should pay
-
-    rows, columns = linear_sum_assignment(cost)
+    if not allowed.any():
+        return np.zeros(0, int), np.zeros(0, int)
+    partners = lap.lapjv(cost, extend_cost=True, return_cost=False)[0].astype(int)
+    rows = np.flatnonzero(partners >= 0)
+    columns = partners[rows]
     kept = allowed[rows, columns]
     return rows[kept], columns[kept]
 

@@ -39,7 +39,7 @@ def missing_module(name: str) -> str:
             "source ROS 2 and run `rosdep install --from-paths src --ignore-src`, "
             "or without ROS run `make setup` and `. .venv/bin/activate`"
         )
-    elif package in {"torch", "torchvision", "lightning", "transformers", "timm", "onnx"}:
+    elif package in {"torch", "torchvision", "lightning", "transformers", "timm", "onnx", "scipy"}:
         cure = f"{install} '.[train]'`"
     else:
         cure = f"{install} '.[cpu]'` (or '.[gpu]')"

@@ -29,6 +29,11 @@ class Detections(Rows):
             np.array(list(labels), object),
         )
 
+    def without(self, labels: frozenset[str]) -> "Detections":
+        if labels.isdisjoint(self.labels):
+            return self
+        return self[np.array([label not in labels for label in self.labels])]
+
     @property
     def kinds(self) -> Array:
         return np.fromiter(map(kind_of, self.labels), int, len(self.labels))

@@ -26,7 +26,8 @@ class Path:
             if abs(point - listed[kept[-1]]) > SPACING:
                 kept.append(index)
         kept = [*kept[: -1 : len(kept) // at_most + 1], kept[-1]]
-        return cls(np.append(points[kept], points[kept[-1]] + ONWARD * headings[kept[-1]]))
+        onward = listed[kept[-1]] + ONWARD * complex(headings[kept[-1]])
+        return cls(np.array([*(listed[index] for index in kept), onward]))
 
     def locate(self, points: Array) -> tuple[Array, Array, Array]:
         """Distance along, offset to the left, and the path's direction, for each point.
@@ -40,8 +41,17 @@ class Path:
         segment = segment.reshape(points.shape)
         return self.distances[segment] + nearest.real, nearest.imag, self._tangents[segment]
 
+    def near(self, points: Array, reach: Array) -> Array:
+        """The indices of the points whose offset from the path is within their `reach`."""
+        # Most points fail a first test against the strip that holds the whole path.
+        start, chord = self.points[0], self.points[-1] - self.points[0]
+        back = abs(chord) / chord
+        strip = np.abs(((self.points - start) * back).imag).max()
+        rows = np.flatnonzero(np.abs(((points - start) * back).imag) <= strip + reach)
+        return rows[np.abs(self.locate(points[rows])[1]) <= reach[rows]]
+
     def at(self, distance: Array) -> tuple[Array, Array]:
         """The points at these distances along the path, and its direction there."""
-        segment = (self.distances.searchsorted(distance) - 1).clip(0, len(self._lengths) - 1)
+        segment = self.distances[1:-1].searchsorted(distance)
         tangent = self._tangents[segment]
         return self.points[segment] + tangent * (distance - self.distances[segment]), tangent

@@ -92,12 +92,12 @@ def true_risks(
     """For each object that is a risk after `now`, the (STEPS,) steps in which it is one."""
     ego, seen = ego.ahead(now, PATH_SECONDS), sightings.between(now, now + HORIZON)
     path = ego.path()
-    reach = corridor_half_width(seen.kinds, vehicle_width) + seen.sizes[:, :2].sum(1) / 2
-    seen = seen[np.abs(path.locate(seen.centres)[1]) <= reach]
 
     # The ego is never taken to slow down, or braking for a hazard would erase the warning.
     speeds = ego.speeds.clip(max(ego.speeds[0], 0))
     driven = (speeds * np.diff(ego.times, prepend=ego.times[0])).cumsum()
+    reach = corridor_half_width(seen.kinds, vehicle_width) + seen.sizes[:, :2].sum(1) / 2
+    seen = seen[path.near(seen.centres, reach)]
     near_end = np.interp(seen.times, ego.times, driven)
     far_end = near_end + corridor_length(np.interp(seen.times, ego.times, speeds))
 

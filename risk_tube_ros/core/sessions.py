@@ -1,13 +1,14 @@
 """ONNX Runtime sessions, on the provider that was asked for."""
 
-import os
 from pathlib import Path
 from typing import Any
 
 import onnxruntime
 from platformdirs import user_cache_path
 
+from risk_tube_ros.core.arrays import Array
 from risk_tube_ros.core.errors import InputError
+from risk_tube_ros.core.processes import cores
 
 PROVIDERS = {
     "tensorrt": "TensorrtExecutionProvider",
@@ -36,7 +37,7 @@ def open_session(
         onnxruntime.preload_dlls()
 
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads or len(os.sched_getaffinity(0))
+    options.intra_op_num_threads = threads or cores()
     options.log_severity_level = ERRORS_ONLY
     # Idle threads that keep spinning would take a core from the other node.
     options.add_session_config_entry("session.force_spinning_stop", "1")
@@ -54,7 +55,33 @@ def open_session(
     return session
 
 
+class BoundSession:
+    """Runs a detector by I/O binding. Only its first output is copied back from a GPU; a feature
+    map stays there unless it is asked for."""
+
+    def __init__(self, session: onnxruntime.InferenceSession) -> None:
+        self._session, self._binding = session, session.io_binding()
+        self._input = session.get_inputs()[0].name
+        device = "cpu" if session.get_providers()[0] == PROVIDERS["cpu"] else "cuda"
+        first, *others = session.get_outputs()
+        self._outputs = {first.name: "cpu"} | {each.name: device for each in others}
+
+    def run(self, tensor: Array) -> Array:
+        self._binding.bind_cpu_input(self._input, tensor)
+        for name, device in self._outputs.items():  # anew, since their shapes follow the input's
+            self._binding.bind_output(name, device)
+        self._session.run_with_iobinding(self._binding)
+        return self._binding.get_outputs()[0].numpy()
+
+    def feature_map(self) -> Array | None:
+        """The last run's first further output of [1, channels, rows, columns], without the 1."""
+        maps = (each for each in self._binding.get_outputs()[1:] if len(each.shape()) == 4)
+        return next((each.numpy()[0] for each in maps), None)
+
+
 def _options(provider: str) -> dict[str, Any]:
+    if provider == PROVIDERS["cuda"]:  # the default search stalls the first image of each size
+        return {"cudnn_conv_algo_search": "HEURISTIC"}
     if provider != PROVIDERS["tensorrt"]:
         return {}
     engines = user_cache_path("risk_tube_ros", ensure_exists=True) / "tensorrt"

@@ -19,13 +19,28 @@ class Settings(Record):
     model_config = ConfigDict(use_attribute_docstrings=True)
 
 
-class VehicleSettings(Settings):
+class ImageSettings(Settings):
+    """What both nodes know of the camera."""
+
+    camera_pitch: float = Field(0.0, ge=-30, le=45)
+    """How far the camera looks down, in degrees. Errors of a few degrees are estimated away."""
+    image_width: int | None = Field(None, ge=16, le=16384)
+    """Width of the detector's images, in pixels: for a risk node that cannot see them, and for a
+    GPU to warm up on."""
+    image_height: int | None = Field(None, ge=16, le=16384)
+    """Their height."""
+
+    @property
+    def image_size(self) -> tuple[int, int] | None:
+        width, height = self.image_width, self.image_height
+        return (width, height) if width and height else None
+
+
+class VehicleSettings(ImageSettings):
     """The vehicle, and where its camera sits."""
 
     camera_height: float = Field(1.6, ge=0.1, le=6)
     """Height of the camera above the road, in m."""
-    camera_pitch: float = Field(0.0, ge=-30, le=45)
-    """How far the camera looks down, in degrees. Errors of a few degrees are estimated away."""
     camera_x: float = Field(0.0, ge=-20, le=20)
     """How far the camera is ahead of the odometry's child frame, in m."""
     camera_y: float = Field(0.0, ge=-3, le=3)
@@ -43,10 +58,6 @@ class InputSettings(VehicleSettings):
 
     fov: float | None = Field(None, ge=5, le=170)
     """Horizontal field of view, in degrees, for a camera without usable camera info."""
-    image_width: int | None = Field(None, ge=16, le=16384)
-    """Width of the detector's images, in pixels, if the risk node cannot see them."""
-    image_height: int | None = Field(None, ge=16, le=16384)
-    """Height of the detector's images, in pixels, if the risk node cannot see them."""
     rectified: bool = False
     """The detector sees rectified images, so the camera info's P applies instead of K and D."""
     speed: Annotated[float | None, LIVE] = Field(None, ge=0, le=90)
@@ -94,7 +105,7 @@ class RiskNodeSettings(TubeSettings):
     ~/.local/state/risk_tube_ros, and none under simulated time."""
 
 
-class DetectorSettings(ExtensionSettings):
+class DetectorSettings(ExtensionSettings, ImageSettings):
     """From images to boxes."""
 
     detector: Path | None = None
@@ -102,7 +113,10 @@ class DetectorSettings(ExtensionSettings):
     provider: Annotated[Literal["auto", "tensorrt", "cuda", "cpu"], ANY_CASE] = "auto"
     """Where the detector runs. `auto` takes the first of the others that works."""
     min_score: Annotated[float | None, LIVE] = Field(None, ge=0.01, le=1)
-    """Boxes with a lower score are dropped. By default 0.7 for DETR, and 0.3 for others."""
+    """Boxes with a lower score are dropped. By default 0.5 for DETR, and 0.3 for others."""
+    sky: Annotated[float | None, LIVE] = Field(None, ge=0, le=0.6)
+    """The top share of the image that lies well above the horizon. Our own exports see it at half
+    its height. By default 0.35, and 0.1 less for every 3.5 degrees of camera_pitch."""
     classes: str | None = None
     """The detector's class names, in order and with commas, if its file lacks them and they are
     not COCO's."""

@@ -13,13 +13,13 @@ from pydantic import model_validator
 
 from risk_tube_ros.conformal.quantile import LowerTail
 from risk_tube_ros.core.arrays import Array, columns
-from risk_tube_ros.core.camera import clip
+from risk_tube_ros.core.boxes import OUTWARD
+from risk_tube_ros.core.camera import LOWER, UPPER, clip
 from risk_tube_ros.core.errors import InputError
 from risk_tube_ros.core.files import PACKAGE, Record, Stored
 from risk_tube_ros.core.labels import ONE_HOT, Kind
 
 SHIPPED = PACKAGE / "models" / "extension" / "extension.json"
-OUTWARD = np.array([-1.0, -1, 1, 1])
 BOX_FEATURES = len(Kind) + 13
 SCALE = 0.1  # of the head's outputs
 FLOOR = 0.02  # added to margins before they are scaled, so that none stays at 0
@@ -27,7 +27,7 @@ LARGEST_SCALE = 5.0
 
 
 def sides(boxes: Array) -> Array:
-    return np.maximum(boxes[:, [2, 3, 2, 3]] - boxes[:, [0, 1, 0, 1]], 1e-3)
+    return np.maximum(boxes.take(UPPER, -1) - boxes.take(LOWER, -1), 1e-3)
 
 
 def extended(boxes: Array, margins: Array, bounds: Array) -> Array:
@@ -38,7 +38,7 @@ def box_features(
     boxes: Array, kinds: Array, scores: Array, bounds: Array, velocities: Array | None = None
 ) -> Array:
     """(N, BOX_FEATURES). `bounds` is the image as a box; `velocities` are in the ego frame."""
-    place, size = boxes / bounds[..., [2, 3, 2, 3]], sides(boxes)
+    place, size = boxes / bounds.take(UPPER, -1), sides(boxes)
     cut = (place - [0, 0, 1, 1]) * OUTWARD > -0.005
     motion = np.zeros(len(boxes)) if velocities is None else velocities
     numbers = columns(

@@ -6,9 +6,9 @@ from contextlib import redirect_stdout
 import numpy as np
 
 from risk_tube_ros.core.arrays import Array
-from risk_tube_ros.core.boxes import area, iog, iou
+from risk_tube_ros.core.boxes import OUTWARD, area, iog, iou
 from risk_tube_ros.core.labels import LABELS
-from risk_tube_ros.detection.extension import OUTWARD, Extension, extended, sides
+from risk_tube_ros.detection.extension import Extension, extended, sides
 from risk_tube_ros.evaluation.box_pairs import Found, Labelled
 
 DETECTED = 0.5  # IoU

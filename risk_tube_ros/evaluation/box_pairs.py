@@ -14,8 +14,9 @@ from risk_tube_ros.core.errors import InputError
 from risk_tube_ros.core.frames import Detections
 from risk_tube_ros.core.labels import LABELS, kind_of, label_of
 from risk_tube_ros.core.pictures import read_picture
-from risk_tube_ros.core.progress import in_parallel, progress
-from risk_tube_ros.detection.extension import box_features, pooled
+from risk_tube_ros.core.processes import in_parallel
+from risk_tube_ros.core.progress import progress
+from risk_tube_ros.detection.extension import box_features
 from risk_tube_ros.drives.kitti_object import is_kitti_object, labelled_images
 from risk_tube_ros.drives.settings import DriveSettings
 from risk_tube_ros.drives.sources import detector_for
@@ -69,9 +70,7 @@ def _of_images(root: Path, settings: DriveSettings) -> Iterator[tuple[Found, Lab
     for path, boxes, classes in progress(images, "detecting", len(images), "images"):
         image = read_picture(path)
         found, bounds = detector.detect(image), np.array([0, 0, *image.shape[1::-1]])
-        appearance = (
-            None if detector.features is None else pooled(detector.features, found.boxes, bounds)
-        )
+        appearance = detector.appearance(found, image)
         yield _paired(str(path), str(path), found, bounds, boxes, classes, appearance=appearance)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from risk_tube_ros.core.arrays import Array, Rows, columns
 from risk_tube_ros.core.errors import InputError
 from risk_tube_ros.core.files import replacing
-from risk_tube_ros.core.progress import in_parallel
+from risk_tube_ros.core.processes import in_parallel
 from risk_tube_ros.drives.settings import DriveSettings
 from risk_tube_ros.evaluation.labels import Labels
 from risk_tube_ros.evaluation.passes import labelled_drive, labelled_windows

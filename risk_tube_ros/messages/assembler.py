@@ -88,10 +88,8 @@ class Assembler:
         return self._measured[1] if self._measured else None
 
     def _camera(self, stamp: int, size: tuple[int, int] | None) -> Camera | None:
-        settings, entry = self.settings, self._cameras.at(stamp)
-        if settings.image_width and settings.image_height:
-            size = settings.image_width, settings.image_height
-        return camera_for(entry[1] if entry else None, size, settings)
+        entry, size = self._cameras.at(stamp), self.settings.image_size or size
+        return camera_for(entry[1] if entry else None, size, self.settings)
 
 
 @lru_cache(8)  # the same Camera object each frame keeps what it has worked out

@@ -18,8 +18,8 @@ from risk_tube_ros.drives.settings import DriveSettings
 from risk_tube_ros.messages.convert import stamp_of
 from risk_tube_ros.messages.images import decode_image
 from risk_tube_ros.ros import wiring
+from risk_tube_ros.ros.launching import isolate, node_process
 from risk_tube_ros.ros.player import player
-from risk_tube_ros.ros.processes import isolate, node_process
 
 START_UP = 120.0  # s; TensorRT may have an engine to build
 ANSWER = 5.0  # s for a frame

@@ -25,7 +25,7 @@ class Appearance:
 
 class Encoder:
     def __init__(self, path: Path) -> None:
-        self._session = open_session(path)
+        self._session = open_session(path, threads=0)
 
     def look(self, frame: Frame, boxes: Array) -> Appearance | None:
         if frame.image is None:

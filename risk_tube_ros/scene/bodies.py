@@ -10,7 +10,7 @@ from math import cos, sin
 import numpy as np
 
 from risk_tube_ros.core.arrays import Array, columns
-from risk_tube_ros.core.boxes import iog
+from risk_tube_ros.core.boxes import OUTWARD, iog
 from risk_tube_ros.core.camera import CORNER_IS_TOP, CORNER_LENGTH, CORNER_WIDTH, Camera, outlines
 from risk_tube_ros.core.frames import Ego
 from risk_tube_ros.core.labels import Kind
@@ -50,18 +50,17 @@ YAWS = np.radians([0, 20, -20, 45, -45, 90])
 YAW_COSTS = np.array([0.0, 2.5, 2.5, 4.5, 4.5, 3.5])
 LENGTHS, WIDTHS = np.tile(CORNER_LENGTH, 2), np.tile(CORNER_WIDTH, 2)
 HORIZONTAL, VERTICAL = np.array([1.0, 0, 1, 0]), np.array([0.0, 1, 0, 1])
-OUTWARD = np.array([-1.0, -1, 1, 1])
 SHARED_NOISE = HEADING_NOISE**2 * np.outer(HORIZONTAL, HORIZONTAL)
 SHARED_NOISE += BOUNCE_NOISE**2 * np.outer(VERTICAL, VERTICAL)
 WIDENING = np.outer(HORIZONTAL * OUTWARD, HORIZONTAL * OUTWARD)
 
 
 def centres(states: Array) -> Array:
-    return states[:, X] + 1j * states[:, Y]
+    return states[:, X : Y + 1].view(complex)[:, 0]
 
 
 def velocities(states: Array) -> Array:
-    return states[:, VX] + 1j * states[:, VY]
+    return states[:, VX : VY + 1].view(complex)[:, 0]
 
 
 def outlines_of(states: Array) -> Array:

@@ -1,8 +1,6 @@
 """The camera's pitch against the road, estimated from the road users that stand on it."""
 
-import numpy as np
-
-from risk_tube_ros.core.arrays import Array
+from risk_tube_ros.core.arrays import Array, clamp
 from risk_tube_ros.core.labels import Kind
 from risk_tube_ros.scene.bodies import TILT
 
@@ -34,7 +32,7 @@ class Horizon:
 
     def settle(self, tilts: Array, kinds: Array, seconds: float) -> float:
         """Take over, and return, part of the tilt that the seen objects have in common."""
-        known = tilts[kinds != Kind.UNKNOWN]
+        known = tilts[kinds != Kind.UNKNOWN.value]
         self._resting += (self.tilt - self._resting) * seconds / min(self._watched + 1, MOUNTING)
         if not len(known):
             self._turn((self._resting - self.tilt) * min(seconds / SETTLING, 1))
@@ -44,5 +42,5 @@ class Horizon:
         return self._turn(share * float(known.sum()) / (len(known) + 1))
 
     def _turn(self, angle: float) -> float:
-        before, self.tilt = self.tilt, float(np.clip(self.tilt + angle, -LIMIT, LIMIT))
+        before, self.tilt = self.tilt, clamp(self.tilt + angle, -LIMIT, LIMIT)
         return self.tilt - before

@@ -6,6 +6,7 @@ from math import exp, remainder, tau
 
 import numpy as np
 
+from risk_tube_ros.core.arrays import clamp
 from risk_tube_ros.core.boxes import area
 from risk_tube_ros.core.camera import Camera, clip
 from risk_tube_ros.core.frames import NANO, Detections, Ego
@@ -55,7 +56,7 @@ def usable_boxes(found: Detections, camera: Camera, at_most: int) -> tuple[Detec
     """The boxes within the image. A box that is lost on the way is always owned up to."""
     if not len(found):
         return found, Reason.NONE
-    found = found[np.array([label not in OFF_THE_GROUND for label in found.labels])]
+    found = found.without(OFF_THE_GROUND)
     boxes = clip(found.boxes, camera.bounds)
     sound = np.isfinite(found.boxes).all(1) & (boxes[:, 2:] - boxes[:, :2] >= 0.5).all(1)
     scores = np.where(np.isfinite(found.scores), found.scores, 1.0).clip(0, 1)
@@ -93,8 +94,8 @@ class EgoMotion:
             return None
 
         share = 1 - exp(-seconds / SMOOTHING)
-        speeding = np.clip((odometry.speed - before.speed) / seconds, -15, 15) * continuous
-        turning = np.clip((odometry.yaw_rate - before.yaw_rate) / seconds, -3, 3) * continuous
+        speeding = clamp((odometry.speed - before.speed) / seconds, -15, 15) * continuous
+        turning = clamp((odometry.yaw_rate - before.yaw_rate) / seconds, -3, 3) * continuous
         self.acceleration += share * (speeding - self.acceleration)
         self.yaw_acceleration += share * (turning - self.yaw_acceleration)
 

@@ -26,14 +26,14 @@ def survivors(tracks: Tracks, ego: Ego, camera: Camera) -> Tracks:
     seen = tracks.unseen == 0
     if seen.all():
         return tracks
-    lost, others = tracks[~seen], tracks[seen]
+    lost = tracks[~seen]
     distance = np.abs(bodies.centres(tracks.states) - ego.position)
     cover = iog(lost.rays[:, None], tracks.rays) * (seen & (distance[~seen, None] > distance))
     lost.occluders[:] = np.where(
         cover.max(1) > HIDDEN_SHARE, tracks.ids[cover.argmax(1)], NO_OCCLUDER
     )
     tracks.occluders[~seen] = lost.occluders
-    within = iog(others.rays[others.hits >= CONFIRMED], lost.rays[:, None])
+    within = iog(tracks.rays[seen & (tracks.hits >= CONFIRMED)], lost.rays[:, None])
     seen_through = within.max(1, initial=0) > 0.9
     seen[~seen] = lost.unseen <= _lifetimes(lost, seen_through, ego, camera)
     return tracks if seen.all() else tracks[seen]
@@ -47,16 +47,14 @@ def _lifetimes(tracks: Tracks, seen_through: Array, ego: Ego, camera: Camera) ->
     share = area(tracks.rays) / area(camera.view)
     filling = share > FILLING_SHARE
     confirmed, watched = tracks.hits >= CONFIRMED, tracks.age - tracks.unseen
-    bearing = -outline.imag.mean(1) / np.maximum(outline.real.mean(1), 0.1)
+    middle = outline.sum(1) / 4
+    bearing = -middle.imag / np.maximum(middle.real, 0.1)
     gone_aside = ~ahead & ((bearing < camera.view[0]) | (bearing > camera.view[2]))
-    return np.select(
-        [
-            ~in_front,
-            confirmed & ahead & filling & ~seen_through,
-            (filling & (ahead | ~gone_aside)) | (confirmed & ahead & cut[:, 3]),
-            gone_aside,
-            tracks.occluders != NO_OCCLUDER,
-        ],
-        [0.0, FILLING_THE_VIEW, UNDER_THE_NOSE, 0.0, np.minimum(3 * watched, HIDDEN)],
-        np.where(share > LARGE_SHARE, MISSED, np.minimum(2 * watched + 0.01, MISSED)),
-    )
+
+    # Each rule overrides those before it.
+    seconds = np.where(share > LARGE_SHARE, MISSED, np.minimum(2 * watched + 0.01, MISSED))
+    np.copyto(seconds, np.minimum(3 * watched, HIDDEN), where=tracks.occluders != NO_OCCLUDER)
+    seconds[gone_aside] = 0
+    seconds[(filling & ~gone_aside) | (confirmed & ahead & cut[:, 3])] = UNDER_THE_NOSE
+    seconds[confirmed & ahead & filling & ~seen_through] = FILLING_THE_VIEW
+    return seconds * in_front

@@ -10,7 +10,7 @@ from risk_tube_ros.core.boxes import iou
 from risk_tube_ros.core.camera import Camera
 from risk_tube_ros.core.frames import Ego
 from risk_tube_ros.core.labels import ONE_HOT
-from risk_tube_ros.core.risk import STEP_MIDDLES, corridor_half_width, corridor_length
+from risk_tube_ros.core.risk import STEP_MIDDLES, STEPS, corridor_half_width, corridor_length
 from risk_tube_ros.core.status import Reason
 from risk_tube_ros.scene import bodies
 from risk_tube_ros.scene.appearance import Appearance
@@ -26,7 +26,7 @@ PRESENT, PHANTOM = 0, 1  # columns of the object features
 
 def squash(values: Array) -> Array:
     """Linear near 0 and logarithmic far from it, so that no scene is out of the network's range."""
-    return np.arcsinh(values.astype(np.float32)).clip(-6, 6)
+    return np.minimum(np.maximum(np.arcsinh(values, dtype=np.float32), -6), 6)
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Observation:
         ego, course = self.ego, self.course
         turning = ego.yaw_rate * 10, ego.yaw_rate / max(ego.speed, CRAWL) * 100
         motion = ego.speed / 5, abs(ego.speed) < 0.2, self.acceleration, self.yaw_acceleration * 10
-        plan = course.routed, course.timed, (course.speeds.mean() - ego.speed)
+        plan = course.routed, course.timed, course.speeds.sum() / STEPS - ego.speed
         known = self.has_odometry, self.camera.assumed, self.seconds * 3
         return squash(np.array([*motion, *turning, *plan, *known]))
 
@@ -63,7 +63,7 @@ class Observation:
         tracks, at = self.tracks, self.layout
         side = np.where(at.left < 0, -1.0, 1.0)
         velocity, facing = at.path_velocities, (at.axes / at.tangents) ** 2
-        spread = np.sqrt(self._variances[:, [0, 2], [0, 2]])
+        spread = np.sqrt(self._variances.reshape(-1, 9, 2)[:, ::8])
         rays, cut = tracks.rays, bodies.cut_edges(tracks.rays, self.camera)
         height = rays[:, 3] - rays[:, 1] + 1e-3
         drift = (tracks.surprises[:, 0] + tracks.surprises[:, 2]) * side

@@ -27,7 +27,7 @@ def phantoms_behind(
     """One just beyond each occluder, heading for the path, unless one of `tracks` has come out."""
     if not occluders:
         return None
-    kinds = np.where(at.near_side > KERBSIDE, Kind.CAR, Kind.PERSON)
+    kinds = np.where(at.near_side > KERBSIDE, Kind.CAR.value, Kind.PERSON.value)
     size, inward = bodies.USUAL_SIZE[kinds], -1j * np.sign(at.left) * at.tangents
     centres = at.centres + at.tangents * (at.half_along + 0.3 + size[:, 1] / 2)
     centres += inward * (at.half_across - 0.2 - size[:, 0] / 2)
@@ -35,7 +35,7 @@ def phantoms_behind(
     fresh = bodies.centres(tracks.states[VULNERABLE[tracks.kinds] & (tracks.age < FRESH)])
     free = (np.abs(centres[:, None] - fresh) > GIVE_WAY).all(1)
 
-    velocity = heading * np.where(kinds == Kind.CAR, DRIVING, WALKING)
+    velocity = heading * np.where(kinds == Kind.CAR.value, DRIVING, WALKING)
     motion = centres.real, centres.imag, velocity.real, velocity.imag, np.angle(heading)
     states = columns(*motion, *size.T, 0)
     rays = camera.cuboid_boxes(ego.to_local(bodies.outlines_of(states)), size[:, 2])

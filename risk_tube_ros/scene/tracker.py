@@ -6,6 +6,7 @@ from math import exp
 import numpy as np
 
 from risk_tube_ros.core.arrays import Array, Rows
+from risk_tube_ros.core.boxes import OUTWARD
 from risk_tube_ros.core.camera import Camera, clip
 from risk_tube_ros.core.frames import Detections, Ego
 from risk_tube_ros.core.labels import ONE_HOT
@@ -47,7 +48,7 @@ class Measurements(Rows):
     def innovations(self, whole: Array, jacobians: Array, camera: Camera) -> tuple[Array, Array]:
         """Errors against the expected boxes. A cut-off edge only says "at least this far"."""
         errors = self.rays - whole
-        telling = ~(bodies.cut_edges(self.rays, camera) & (errors * bodies.OUTWARD < 0))
+        telling = ~(bodies.cut_edges(self.rays, camera) & (errors * OUTWARD < 0))
         return errors * telling, jacobians * telling[..., None]
 
 
@@ -75,9 +76,8 @@ class Tracker:
         tracks = _predicted(self._tracks, now)
         taken = self._correct(tracks, boxes, now)
         if len(taken) < len(boxes):
-            tracks = _joined(
-                tracks, self._start(boxes[np.delete(np.arange(len(boxes)), taken)], now), now
-            )
+            free = np.bincount(taken, minlength=len(boxes)) == 0
+            tracks = _joined(tracks, self._start(boxes[free], now), now)
         self._tracks = lifetimes.survivors(tracks, now.ego, now.camera)
         return self._tracks
 
@@ -128,7 +128,7 @@ class Tracker:
 
 def _predicted(before: Tracks, now: Moment) -> Tracks:
     """A copy, moved on to `now`."""
-    tracks, seconds = Tracks.join([before]), now.seconds
+    tracks, seconds = before.copy(), now.seconds
     tracks.states[:], tracks.covariances[:] = motion.predict(
         before.states, before.covariances, before.kinds, seconds, now.ego, now.has_odometry
     )
@@ -146,5 +146,7 @@ def _joined(tracks: Tracks, new: Tracks, now: Moment) -> Tracks:
     rows, heirs = successors(tracks, new, now.seconds)
     new.ids[heirs] = tracks.ids[rows]
     everyone = Tracks.join([tracks, new])
+    if not len(rows):
+        return everyone
     order = np.delete(np.arange(len(everyone)), rows)
-    return everyone[order[everyone.ids[order].argsort()]] if len(rows) else everyone
+    return everyone[order[everyone.ids[order].argsort()]]

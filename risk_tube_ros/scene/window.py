@@ -1,7 +1,9 @@
 """The three-frame buffer: the tracked scene 1 s ago, 0.5 s ago and now, chosen by stamp."""
 
+from bisect import bisect_left
 from collections import deque
 from dataclasses import dataclass
+from operator import attrgetter
 
 import numpy as np
 
@@ -24,9 +26,11 @@ class Window:
         ids = self.now.tracks.ids
         table = np.zeros((len(ids), len(AGES), width), np.float32)
         for slot, (frame, values) in enumerate(zip(self.frames, rows, strict=True)):
-            if frame and values is not None:
+            if frame is self.now and values is not None:
+                table[:, slot] = values
+            elif frame and values is not None:
                 index, present = lookup(ids, frame.tracks.ids)
-                table[present, slot] = values[index[present]]
+                table[present, slot] = values.take(index[present], 0)
         return table
 
     def inputs(self, visual: bool = False) -> dict[str, Array]:
@@ -56,9 +60,15 @@ class FrameBuffer:
         self._frames.append(now)
         while now.stamp - self._frames[0].stamp > AGES[0] + TOLERANCE:
             self._frames.popleft()
-        return Window(tuple(self._nearest(now.stamp - age) for age in AGES), now)
+        older = (self._nearest(now.stamp - age) for age in AGES[:-1])
+        return Window((*older, now), now)
 
     def _nearest(self, stamp: float) -> Observation | None:
         # Rounding settles ties in the same way whatever the clock's epoch.
-        frame = min(self._frames, key=lambda frame: round(abs(frame.stamp - stamp), 4))
-        return frame if round(abs(frame.stamp - stamp), 4) < TOLERANCE else None
+        after = bisect_left(self._frames, stamp, key=attrgetter("stamp"))
+        errors = {
+            index: round(abs(self._frames[index].stamp - stamp), 4)
+            for index in (max(after - 1, 0), after)
+        }
+        nearest = min(errors, key=errors.__getitem__)
+        return self._frames[nearest] if errors[nearest] < TOLERANCE else None

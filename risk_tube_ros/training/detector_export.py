@@ -6,19 +6,23 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import onnx
 import torch
 import transformers
 from onnxruntime import quantization
+from onnxruntime.transformers.onnx_model import OnnxModel
 from torch import Tensor, nn
 
 from risk_tube_ros.core.arrays import Array
 from risk_tube_ros.core.errors import InputError
 from risk_tube_ros.training.export import export
 
+Precision = Literal["int8", "fp16", "fp32"]
 TRACED_SIZE = (384, 640)
+# These score "no object" as a last class; their successors score each class on its own.
+EXCLUSIVE = ("detr", "yolos", "table-transformer")
 
 
 class Packaged(nn.Module):
@@ -40,9 +44,8 @@ class Packaged(nn.Module):
             pixels = image.permute(0, 3, 1, 2)[:, [2, 1, 0]].float()
             found = self.model(pixel_values=(pixels - self.mean) / self.spread)
 
-        # DETR scores "no object" as a last class; its successors score each class on its own.
         classes = self.model.config.num_labels
-        exclusive = self.model.config.model_type in ("detr", "yolos", "table-transformer")
+        exclusive = self.model.config.model_type in EXCLUSIVE
         scores = found.logits.softmax(-1)[..., :classes] if exclusive else found.logits.sigmoid()
         score, label = scores.max(-1, keepdim=True)
         size = torch._shape_as_tensor(image)[[2, 1]].float()
@@ -51,9 +54,9 @@ class Packaged(nn.Module):
 
 
 def export_detector(
-    name: str, path: Path, pixels: int, calibration_images: Sequence[Array]
+    name: str, path: Path, pixels: int, precision: Precision, images: Sequence[Array]
 ) -> Iterator[str]:
-    """Yields each of three stages when it is done. `calibration_images` make the file int8."""
+    """Yields each of three stages when it is done. The ranges for int8 come from `images`."""
     transformers.logging.set_verbosity_error()
     try:
         model = transformers.AutoModelForObjectDetection.from_pretrained(
@@ -66,47 +69,34 @@ def export_detector(
         ) from None
     yield "loaded"
     _fold_frozen_batch_norms(model)
-    packaged, image = (
-        Packaged(model.eval(), processor),
-        torch.zeros(1, *TRACED_SIZE, 3, dtype=torch.uint8),
-    )
+    packaged, fixed = Packaged(model.eval(), processor), _fixed_size(model, processor)
+    image = torch.zeros(1, *(fixed or TRACED_SIZE), 3, dtype=torch.uint8)
     with torch.no_grad():
         outputs = ["detections", "features"][: len(packaged(image))]
-    # Models that are trained at one size bake it into their position encodings.
-    own = dict(processor.size)
-    fixed = (
-        (own["height"], own["width"])
-        if own.get("height")
-        else TRACED_SIZE
-        if model.config.model_type != "detr"
-        else None
-    )
-    axes = (
-        {} if fixed else {"image": {1: "height", 2: "width"}, "features": {2: "rows", 3: "columns"}}
-    )
+    axes = {"image": {1: "height", 2: "width"}, "features": {2: "rows", 3: "columns"}}
 
     with tempfile.TemporaryDirectory() as scratch:
         file = Path(scratch) / "detector.onnx"
-        export(
-            packaged, {"image": image.new_zeros(1, *(fixed or TRACED_SIZE), 3)}, outputs, axes, file
-        )
+        export(packaged, {"image": image}, outputs, {} if fixed else axes, file)
         yield "traced"
-        if calibration_images and not fixed:
-            _quantise(file, calibration_images)
-        graph = onnx.load(file)
-    names = [
-        model.config.id2label.get(index, "unknown") for index in range(model.config.num_labels)
-    ]
-    min_score = 0.7 if model.config.model_type in ("detr", "yolos") else 0.4
-    metadata = {
-        "source": name,
-        "names": json.dumps(names),
-        "pixels": str(pixels),
-        "min_score": str(min_score),
-    }
-    onnx.helper.set_model_props(graph, metadata)
+        if precision == "int8" and not fixed:
+            _quantise(file, images)
+        graph = _halved(onnx.load(file)) if precision == "fp16" else onnx.load(file)
+
+    config = model.config
+    names = [config.id2label.get(index, "unknown") for index in range(config.num_labels)]
+    min_score = 0.5 if config.model_type in EXCLUSIVE else 0.4
+    facts = {"source": name, "names": json.dumps(names), "pixels": pixels, "min_score": min_score}
+    onnx.helper.set_model_props(graph, {key: str(value) for key, value in facts.items()})
     onnx.save(graph, path)
     yield "saved"
+
+
+def _fixed_size(model: Any, processor: Any) -> tuple[int, int] | None:
+    """Height and width, for models whose trace bakes them into the position encodings."""
+    if (size := dict(processor.size)).get("height"):
+        return size["height"], size["width"]
+    return None if model.config.model_type == "detr" else TRACED_SIZE
 
 
 def _fold_frozen_batch_norms(model: nn.Module) -> None:
@@ -128,6 +118,16 @@ def _fold_frozen_batch_norms(model: nn.Module) -> None:
                 setattr(parent, name, nn.Identity())
 
 
+def _halved(graph: onnx.ModelProto) -> onnx.ModelProto:
+    """The backbone and the layers in FP16. Positions and boxes need more digits, and stay."""
+    heavy = "/backbone/model/", "coder/layers."
+    kept = [node.name for node in graph.graph.node if not any(x in node.name for x in heavy)]
+    model = OnnxModel(graph)
+    model.convert_float_to_float16(False, keep_io_types=True, node_block_list=kept)
+    model.topological_sort()
+    return model.model
+
+
 class _Images(quantization.CalibrationDataReader):
     def __init__(self, images: Sequence[Array]) -> None:
         self._feeds: Iterator[dict[str, Array]] = ({"image": image[None]} for image in images)
@@ -145,7 +145,7 @@ def _quantise(file: Path, images: Sequence[Array]) -> None:
         for n in nodes
         if "/backbone/" in n.name and n.op_type in ("Conv", "Relu", "Add", "MaxPool")
     ]
-    feed_forward = [n.name for n in nodes if "/mlp/" in n.name and n.op_type == "MatMul"]
+    layers = [n.name for n in nodes if "coder/layers." in n.name and n.op_type == "MatMul"]
     # Seven-bit weights cannot overflow on processors without VNNI.
     weights = {
         "per_channel": True,
@@ -161,5 +161,5 @@ def _quantise(file: Path, images: Sequence[Array]) -> None:
         **weights,
     )
     quantization.quantize_dynamic(
-        file, file, op_types_to_quantize=["MatMul"], nodes_to_quantize=feed_forward, **weights
+        file, file, op_types_to_quantize=["MatMul"], nodes_to_quantize=layers, **weights
     )

@@ -10,8 +10,9 @@ from torch import Tensor, nn
 
 from risk_tube_ros.conformal.quantile import LowerTail
 from risk_tube_ros.core.arrays import Array
+from risk_tube_ros.core.boxes import OUTWARD
 from risk_tube_ros.core.labels import LABELS, Kind
-from risk_tube_ros.detection.extension import BOX_FEATURES, OUTWARD, SCALE, Extension, Layer, sides
+from risk_tube_ros.detection.extension import BOX_FEATURES, SCALE, Extension, Layer, sides
 from risk_tube_ros.evaluation.box_metrics import (
     needed_margins,
     overlap_figures,

@@ -25,10 +25,8 @@ class Estimates(Rows):
     def of(cls, now: Observation, prediction: Prediction) -> "Estimates":
         at, regions, approach = now.layout, prediction.regions, prediction.approach
         # Phantoms have no true positions that the network could have learnt corrections from.
-        sight, corrections = (
-            at.sight_lines,
-            (regions[..., :2] @ [1, 1j]) * ~now.tracks.phantom[:, None],
-        )
+        corrections = regions[..., :2].view(complex)[..., 0] * ~now.tracks.phantom[:, None]
+        sight = at.sight_lines
         return cls(
             now.extrapolated + corrections * sight[:, None],
             sight,

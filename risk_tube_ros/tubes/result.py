@@ -42,7 +42,7 @@ class Tubes(Rows):
     @property
     def interval(self) -> tuple[Array, Array]:
         """Start and end in s; both are 0 for a clear object."""
-        flagged = self.states > State.CLEAR
+        flagged = self.states > State.CLEAR.value
         start = flagged.argmax(1)
         return start * STEP, (start + flagged.sum(1)) * STEP
 

@@ -28,7 +28,7 @@ class Hold:
 
         held = np.flatnonzero(~flagged & (since < seconds + TICK) & ~now.tracks.phantom)
         states = states.copy()
-        states[held, logits[held].argmax(1)] = State.AMBIGUOUS
+        states[held, logits[held].argmax(1)] = State.AMBIGUOUS.value
         return states
 
 
@@ -38,6 +38,6 @@ def merge_phantoms(states: Array, now: Observation) -> Array:
     if len(rows) < 2:
         return states
     merged = states.copy()
-    merged[rows] = State.CLEAR
-    merged[rows[now.layout.along[rows].argmin()]] = hull(states[rows].max(0) > State.CLEAR)
+    merged[rows] = State.CLEAR.value
+    merged[rows[now.layout.along[rows].argmin()]] = hull(states[rows].any(0))
     return merged

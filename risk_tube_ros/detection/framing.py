@@ -1,0 +1,89 @@
+"""How an image is laid into a network's input, and how boxes get from one to the other."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from math import sqrt
+
+import cv2
+import numpy as np
+
+from risk_tube_ros.core.arrays import Array, clamp
+
+GRID = 32  # pixels; backbones halve the image five times
+FEWEST_ROWS = 10  # of that grid; DETR misjudges heights in flatter images
+MAX_ENLARGEMENT = 1.5
+SKY_SCALE = 0.46  # of the sky's height, against the rest
+GREY = 114  # YOLO's padding
+
+
+@dataclass(frozen=True)
+class Framing:
+    """Each axis is a (2, K) table: pixels of the image, and where they lie in the input."""
+
+    size: tuple[int, int]  # the input's width and height
+    across: Array
+    down: Array
+
+    @classmethod
+    def letterboxed(cls, image: tuple[int, int], size: tuple[int, int]) -> "Framing":
+        factor = min(np.divide(size, image))
+        inner = np.maximum(np.multiply(image, factor).round().astype(int), 1)
+        starts = (size - inner) // 2
+        across, down = (
+            np.array([[0, image[axis]], [starts[axis], starts[axis] + inner[axis]]])
+            for axis in (0, 1)
+        )
+        return cls(size, across, down)
+
+    @classmethod
+    def squeezed(
+        cls, image: tuple[int, int], pixels: int, sky: float, size: tuple[int, int] | None = None
+    ) -> "Framing":
+        """About `pixels` in all, of which the top share `sky` of the image gets few.
+
+        Whatever reaches that high is near and large, and needs no detail. A crop would save
+        little more, and would cut off the heights that ranges are estimated from.
+        """
+        width, height = image
+        most = MAX_ENLARGEMENT**2 * width * height
+        sky = clamp((1 - pixels / most) / (1 - SKY_SCALE), 0, sky)  # a small image fits as it is
+        shrunk = 1 - sky * (1 - SKY_SCALE)
+        if size is None:
+            cells = min(pixels, most) / GRID**2
+            rows = max(round(sqrt(cells * height * shrunk / width)), FEWEST_ROWS)
+            size = max(round(cells / rows), 2) * GRID, rows * GRID
+        kink = round(sky * height), round(sky * SKY_SCALE / shrunk * size[1])
+        down = [(0, 0), *[kink] * all(kink), (height, size[1])]
+        return cls(size, np.array([[0, width], [0, size[0]]]), np.array(down).T)
+
+    def lay_out(self, image: Array) -> Array:
+        canvas = np.full((*self.size[::-1], 3), GREY, np.uint8)
+        left, right = self.across[1]
+        for (first, top), (last, bottom) in pairwise(self.down.T):
+            canvas[top:bottom, left:right] = _scaled(image[first:last], right - left, bottom - top)
+        return canvas
+
+    def to_image(self, boxes: Array) -> Array:
+        """Clipped to the image."""
+        return _mapped(boxes, self.across[::-1], self.down[::-1])
+
+    def to_input(self, boxes: Array) -> Array:
+        return _mapped(boxes, self.across, self.down)
+
+
+def _mapped(boxes: Array, across: Array, down: Array) -> Array:
+    mapped = np.empty(boxes.shape)
+    mapped[:, 0::2] = np.interp(boxes[:, 0::2], *across)
+    mapped[:, 1::2] = np.interp(boxes[:, 1::2], *down)
+    return mapped
+
+
+def _scaled(image: Array, width: int, height: int) -> Array:
+    """Halving first avoids aliasing, at a fraction of the cost of a general area filter."""
+    while True:
+        rows, columns = image.shape[:2]
+        half = columns // 2 if columns >= 2 * width else columns
+        halved = half, rows // 2 if rows >= 2 * height else rows
+        if halved == (columns, rows):
+            return cv2.resize(image, (width, height))
+        image = cv2.resize(image, halved)
