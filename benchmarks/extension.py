@@ -3,6 +3,7 @@
     python -m benchmarks.extension INPUT [INPUT ...]
 
 Each input is split into folds by drive or by image, and each is measured after fitting to the rest.
+The default is calibrated as the shipped one is: on the other folds of all inputs that are drives.
 """
 
 import argparse
@@ -14,6 +15,7 @@ from tabulate import tabulate
 
 from risk_tube_ros.core.arrays import Array
 from risk_tube_ros.detection.extension import Extension
+from risk_tube_ros.drives.kitti_object import is_kitti_object
 from risk_tube_ros.drives.settings import DriveSettings
 from risk_tube_ros.drives.sources import find_drives
 from risk_tube_ros.evaluation.box_metrics import (
@@ -29,9 +31,10 @@ from risk_tube_ros.evaluation.box_pairs import Found, box_pairs
 from risk_tube_ros.training.extension import calibrate_extension, fit_extension
 
 FOLDS, BUDGET, CONTAINMENT = 4, 0.01, 0.9
+DEFAULTS_BUDGET = -0.003
 
 
-def boxes_by_method(known: Found, new: Found) -> dict[str, Array]:
+def boxes_by_method(known: Found, new: Found, default: Extension) -> dict[str, Array]:
     matched, ours = known[well_matched(known)], fit_extension(known, "", "sides", BUDGET)
     least = overlap_figures(matched, matched.boxes)["IoU"] - BUDGET
 
@@ -44,10 +47,7 @@ def boxes_by_method(known: Found, new: Found) -> dict[str, Array]:
         "paper, 1 - IOG": extend(fit_extension(known, "", "paper", BUDGET), new),
         "paper, -ln IOG": extend(fit_extension(known, "", "paper-log", BUDGET), new),
         "ours, fitted": extend(ours, new),
-        "ours, shipped head calibrated": extend(
-            calibrate_extension(Extension.named(None), known, "", BUDGET), new
-        ),
-        "ours, as shipped": extend(Extension.named(None), new),
+        "ours, default": extend(default, new),
         "fixed factor for 90%": with_margins(
             new, np.quantile(needed_margins(matched).max(1), CONTAINMENT)
         ),
@@ -58,11 +58,21 @@ def boxes_by_method(known: Found, new: Found) -> dict[str, Array]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("inputs", type=Path, nargs="+")
-    for path in parser.parse_args().inputs:
-        found, labelled = box_pairs(find_drives([path], "test"), DriveSettings())
+    paths = parser.parse_args().inputs
+    pairs = {path: box_pairs(find_drives([path], "test"), DriveSettings()) for path in paths}
+    drives = [found for path, (found, _) in pairs.items() if not is_kitti_object(path)]
+
+    def default_without(new: Found) -> Extension:
+        if not drives:
+            return Extension.named(None)
+        known = Found.join([found[~np.isin(found.sources, new.sources)] for found in drives])
+        return calibrate_extension(Extension.named(None), known, "", DEFAULTS_BUDGET)
+
+    for path, (found, labelled) in pairs.items():
         folds, boxes = np.unique(found.sources, return_inverse=True)[1] % FOLDS, {}
         for fold in range(FOLDS):
-            for name, part in boxes_by_method(found[folds != fold], found[folds == fold]).items():
+            known, new = found[folds != fold], found[folds == fold]
+            for name, part in boxes_by_method(known, new, default_without(new)).items():
                 boxes.setdefault(name, found.boxes.copy())[folds == fold] = part
         lines = [
             {

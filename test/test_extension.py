@@ -7,7 +7,8 @@ from layouts import write
 from risk_tube_ros.detection.extension import Extension, box_features, pooled
 from risk_tube_ros.evaluation.box_metrics import extend, extension_factors, overlap_figures
 from risk_tube_ros.evaluation.box_pairs import Found
-from risk_tube_ros.training.extension import fit_extension, overlaps, paper_penalty
+from risk_tube_ros.training.extension import fit_extension
+from risk_tube_ros.training.extension_head import overlaps, paper_penalty
 
 BOUNDS = np.array([0, 0, 2000, 2000])
 
