@@ -12,7 +12,7 @@ demo: setup
 	mkdir -p out
 	$(BIN)/risk-tube demo --video out/demo.webm $(ARGS) -- "$$DEMO_INPUT"
 
-test: setup
+test: setup .venv/numpy1
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -33,3 +33,7 @@ setup: .venv/.messages
 .venv/.messages: .venv/.packages tools/build_messages.py $(wildcard risk_tube_msgs/msg/*.msg)
 	$(BIN)/python tools/build_messages.py
 	touch $@
+
+# Humble and the CARLA bridge need NumPy 1, so one test runs on it.
+.venv/numpy1: | .venv/.packages
+	$(BIN)/python -m pip install --no-deps --target $@ 'numpy<2'

@@ -1,110 +1,149 @@
-"""A long stream with faults mixed in, through the messages, the assembler and the pipeline.
+"""A long stream with faults mixed in, through the topics of a real risk_tube_node.
 
 python -m benchmarks.soak [FRAMES]
 """
 
-import json
 import sys
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 
+from risk_tube_msgs.msg import RiskTubeArray
 from risk_tube_ros.core.camera import Camera, outlines
-from risk_tube_ros.core.frames import NANO, Detections, Ego
-from risk_tube_ros.core.status import Status
-from risk_tube_ros.messages import compose
-from risk_tube_ros.messages.assembler import Assembler
-from risk_tube_ros.messages.convert import detections_of
+from risk_tube_ros.core.frames import NANO, Detections, Ego, Frame
+from risk_tube_ros.core.status import Reason, Status
+from risk_tube_ros.messages.compose import Message, messages_of
+from risk_tube_ros.messages.convert import stamp_of
+from risk_tube_ros.ros.launching import isolate, node_process
+from risk_tube_ros.ros.player import player
 from risk_tube_ros.scene.bodies import USUAL_SIZE
-from risk_tube_ros.tubes.pipeline import Pipeline
 
-CAMERA, SPEED = Camera.from_fov(1280, 720, 80), 8.0
+CAMERA, SPEED, LEAD = Camera.from_fov(1280, 720, 80), 8.0, 12.0
 KINDS, LABELS = [3, 3, 3, 0], ["car", "car", "truck", "person"]
 FAULTS = [
-    "box",
-    "score",
-    "junk",
-    "odometry",
-    "silent odometry",
-    "jump",
-    "camera",
-    "repeat",
-    "late",
-    "loop",
-    "pause",
+    *("box", "score", "junk", "missing box", "class index", "no class"),
+    *("odometry", "silent odometry", "jump", "camera", "resolution"),
+    *("repeat", "late", "loop", "pause"),
 ]
 BAD = [np.nan, np.inf, -np.inf, 1e300]
+PERIOD = NANO // 10
+JUMPS = {"repeat": 0, "loop": -20 * NANO, "pause": 20 * NANO}
 
 
-def resident_megabytes() -> float:
-    return int(Path("/proc/self/statm").read_text().split()[1]) * 4096 / 1e6
+class Case(NamedTuple):
+    stamp: int
+    messages: list[Message]
+    fault: str | None
+    blind: bool  # input is lacking, so the status must not be OK
+
+    def false_ok(self, status: Status, positions: Iterable[complex]) -> bool:
+        """`positions` are those of the real tubes that start now."""
+        followed = any(abs(position - LEAD) < LEAD / 2 for position in positions)
+        return status is Status.OK and (self.blind or not followed)
+
+
+def resident_megabytes(pid: int) -> int:
+    return round(int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * 4096 / 1e6)
 
 
 def boxes_at(metres: float) -> Detections:
     """The first is a car that is followed closely, and so is always a risk. The others pass by."""
-    centres = np.array(
-        [
-            12 + 2 * np.sin(metres / 40),
-            *(8 + (np.array([10, 30, 45]) - metres) % 50 + [4j, -3.4j, -3j]),
-        ]
-    )
-    sizes = USUAL_SIZE[KINDS]
-    rays = CAMERA.cuboid_boxes(
-        outlines(centres, np.zeros(4), sizes[:, 0], sizes[:, 1]), sizes[:, 2]
-    )
-    return Detections.of(CAMERA.to_pixels(rays), [0.9] * 4, LABELS)
+    passing = 8 + (np.array([10, 30, 45]) - metres) % 50 + [4j, -3.4j, -3j]
+    centres, sizes = np.array([LEAD + 2 * np.sin(metres / 40), *passing]), USUAL_SIZE[KINDS]
+    footprints = outlines(centres, np.zeros(4), sizes[:, 0], sizes[:, 1])
+    boxes = CAMERA.to_pixels(CAMERA.cuboid_boxes(footprints, sizes[:, 2]))
+    return Detections.of(boxes, [0.9] * 4, LABELS)
 
 
-def soak(frames: int) -> Counter[str]:
-    rng, pipeline, counts = np.random.default_rng(0), Pipeline(), Counter[str]()
-    assembler, stamp, origin, silent = Assembler(pipeline.settings), 1000 * NANO, 0j, 0
-    for index in range(frames):
-        fault = FAULTS[rng.integers(len(FAULTS))] if rng.random() < 0.05 else None
-        steps = {
-            "repeat": 0,
-            "loop": -30 * NANO if stamp > 100 * NANO else NANO // 10,
-            "pause": 20 * NANO,
-        }
-        stamp += steps.get(fault, NANO // 10)
+def spoiled(rng: Generator, frame: Frame, fault: str | None) -> Frame:
+    found = frame.detections
+    match fault:
+        case "box":
+            found.boxes[rng.integers(4), rng.integers(4)] = rng.choice(BAD[:3])
+        case "score":
+            found.scores[0] = rng.choice(BAD)
+        case "class index" | "no class":
+            found.labels[0] = "2" if fault == "class index" else ""
+        case "missing box":
+            return replace(frame, detections=found[1:])
+        case "junk":
+            junk = Detections.of(rng.normal(400, 600, (30, 4)), rng.random(30), ["x"] * 30)
+            return replace(frame, detections=Detections.join([found, junk]))
+        case "odometry" if frame.ego:
+            field = rng.choice(["position", "speed", "yaw_rate"])
+            return replace(frame, ego=replace(frame.ego, **{field: rng.choice(BAD)}))
+        case "camera":
+            return replace(frame, camera=replace(CAMERA, fx=rng.choice([*BAD, 0, -1])))
+        case "resolution":
+            halved = replace(found, boxes=found.boxes / 2)
+            return replace(frame, camera=CAMERA.resized(640, 360), detections=halved)
+        case "late":
+            return replace(frame, stamp_ns=frame.stamp_ns - NANO // 4)
+    return frame
+
+
+def cases(count: int, share: float = 0.05, start: int = 1000) -> Iterator[Case]:
+    """Frames at 10 Hz from the second `start`, of which `share` have a fault."""
+    rng, stamp = np.random.default_rng(0), start * NANO
+    origin, silent, restarted = 0j, 0, 0
+    for index in range(count):
+        fault = FAULTS[rng.integers(len(FAULTS))] if rng.random() < share else None
+        if fault == "missing box" and index < restarted + 3:  # nothing could know of it yet
+            fault = None
+        if fault in ("loop", "pause"):
+            restarted = index
+        stamp += JUMPS.get(fault, PERIOD) if stamp > 100 * NANO else PERIOD
         origin += rng.normal(0, 50) * (fault == "jump")
         silent = 15 if fault == "silent odometry" else silent - 1
-        metres, sent = SPEED * stamp / NANO, stamp - NANO // 4 * (fault == "late")
-        ego, camera, found = Ego(origin + metres, 0, SPEED), CAMERA, boxes_at(metres)
-        if fault == "box":
-            found.boxes[rng.integers(4), rng.integers(4)] = rng.choice(BAD[:3])
-        elif fault == "score":
-            found.scores[0] = rng.choice(BAD)
-        elif fault == "junk":
-            found = Detections.join(
-                [found, Detections.of(rng.normal(400, 600, (30, 4)), rng.random(30), ["x"] * 30)]
-            )
-        elif fault == "odometry":
-            ego = replace(ego, **{rng.choice(["position", "speed", "yaw_rate"]): rng.choice(BAD)})
-        elif fault == "camera":
-            camera = replace(CAMERA, fx=rng.choice(BAD))
-
+        metres = SPEED * stamp / NANO
+        ego = Ego(origin + metres, 0, SPEED) if silent <= 0 else None
+        frame = spoiled(rng, Frame(stamp, CAMERA, boxes_at(metres), ego), fault)
         with np.errstate(all="ignore"):
-            assembler.add_camera_info(compose.camera_info(sent, camera))
-            if silent <= 0:
-                assembler.odometry.add(compose.odometry(sent, ego, "base_link"))
-            message = compose.detections(sent, found)
-        result = pipeline.process(assembler.frame(sent, detections_of(message)))
-        counts["faults"] += fault is not None
-        if result:
-            json.dumps(result.record(), allow_nan=False)
-            counts[result.status.name.lower()] += 1
-            if result.status is Status.OK:
-                lead = (result.tubes.states[:, 0] > 0) & (np.abs(result.tubes.position - 12) < 6)
-                counts["false ok"] += bool(
-                    not lead.any() or fault in ("box", "camera") or 0 < silent < 9
-                )
-        if index == frames // 10:
-            counts["MB after warm-up"] = round(resident_megabytes())
-    counts["MB at the end"] = round(resident_megabytes())
+            messages = list(messages_of(frame))
+        yield Case(frame.stamp_ns, messages, fault, fault in ("box", "camera") or 0 < silent < 6)
+
+
+def soak(count: int, share: float = 0.05) -> Counter[str]:
+    counts, inbox = Counter[str](), list[Any]()
+
+    def answer_to(case: Case) -> Any:
+        own = (m for m in inbox if stamp_of(m) == case.stamp or m.reasons & Reason.STUCK_STAMPS)
+        return next(own, None)
+
+    with player({}, "base_link", 0) as node, node_process("risk_tube_node", {}, {}) as process:
+        node.create_subscription(RiskTubeArray, "/risk_tubes", inbox.append, 10)
+        for case in cases(300, share=0, start=500):  # until every topic is connected
+            for message in case.messages:
+                node.send(message)
+            if node.wait(0.2, lambda: any(each.status == Status.OK for each in inbox)):
+                break
+
+        for index, case in enumerate(cases(count, share)):
+            inbox.clear()
+            for message in case.messages:
+                node.send(message)
+            node.wait(0.1 if case.fault == "late" else 5, lambda case=case: answer_to(case))
+            counts["faults"] += case.fault is not None
+            if tubes := answer_to(case):
+                now = (t.position for t in tubes.tubes if t.states[0] and not t.phantom)
+                status, positions = Status(tubes.status), [complex(p.x, p.y) for p in now]
+                counts[status.name.lower()] += 1
+                counts["false ok"] += case.false_ok(status, positions)
+            else:
+                counts["dropped as late" if case.fault == "late" else "unanswered"] += 1
+            if process.poll() is not None:
+                raise SystemExit(f"the node ended at frame {index}")
+            if index == count // 10:
+                counts["MB after warm-up"] = resident_megabytes(process.pid)
+        counts["MB at the end"] = resident_megabytes(process.pid)
     return counts
 
 
 if __name__ == "__main__":
+    isolate()
     print(dict(soak(int(sys.argv[1]) if sys.argv[1:] else 200_000)))

@@ -60,3 +60,18 @@ def generated(cli, tmp_path_factory):
     folder = tmp_path_factory.mktemp("generated") / "drives"
     cli("generate", "-o", folder, "--drives", 20, "--seed", 900)
     return folder
+
+
+@pytest.fixture
+def link():
+    from live import linked
+
+    with linked() as each:
+        yield each
+
+
+@pytest.fixture
+def tubes(link):
+    from risk_tube_msgs.msg import RiskTubeArray
+
+    return link.collect("risk_tubes", RiskTubeArray)

@@ -1,4 +1,4 @@
-"""Real ONNX files that answer every image with the same table."""
+"""Real ONNX files whose answers are known."""
 
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper, save
@@ -20,12 +20,37 @@ def table(layout, classes=80, kind=2):
 
 
 def constant_detector(path, output, **metadata):
-    value = numpy_helper.from_array(np.asarray(output, np.float32)[None])
+    return _saved(path, [_constant("output", output[None])], [1, *output.shape], **metadata)
+
+
+def colour_detector(path):
+    """Finds one car, whose box is larger for each unit of red, and further right for blue."""
+    weights = np.zeros((3, 6), np.float32)
+    weights[0, 2:4], weights[2, [0, 2]] = 300, 200
+    return _saved(
+        path,
+        [
+            helper.make_node("ReduceMean", ["images"], ["colour"], axes=[2, 3], keepdims=0),
+            _constant("weights", weights[None]),
+            _constant("base", [[[100, 200, 200, 300, 0.9, 2]]]),
+            helper.make_node("MatMul", ["colour", "weights"], ["change"]),
+            helper.make_node("Add", ["base", "change"], ["output"]),
+        ],
+        [1, 1, 6],
+    )
+
+
+def _constant(name, array):
+    value = numpy_helper.from_array(np.asarray(array, np.float32))
+    return helper.make_node("Constant", [], [name], value=value)
+
+
+def _saved(path, nodes, shape, **metadata):
     graph = helper.make_graph(
-        [helper.make_node("Constant", [], ["output"], value=value)],
-        "constant",
+        nodes,
+        "detector",
         [helper.make_tensor_value_info("images", TensorProto.FLOAT, [1, 3, 640, 640])],
-        [helper.make_tensor_value_info("output", TensorProto.FLOAT, value.dims)],
+        [helper.make_tensor_value_info("output", TensorProto.FLOAT, shape)],
     )
     model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=9)
     helper.set_model_props(model, metadata)

@@ -83,6 +83,10 @@ class Link:
                 return
         raise AssertionError("the node never turned OK")
 
+    def neighbour(self):
+        """Another link, in a namespace of its own."""
+        return Link(self._stack)
+
     def call(self, service, kind, **fields):
         client = self.node.create_client(kind, service)
         self.until(client.service_is_ready)

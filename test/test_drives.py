@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from layouts import write_kitti, write_mcr
+from layouts import write, write_kitti, write_mcr
 from rosbags.convert import convert
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 from scenes import CROSSING, STOPPED, TOPICS, bag_of, drive, run
@@ -171,6 +171,13 @@ def test_a_table_is_read_or_refused_with_its_line(tmp_path, text):
         assert "table.txt, line" in str(error)
     else:
         assert np.isfinite(table).all()
+
+
+def test_stored_boxes_that_are_all_missing_are_no_clear_road(tmp_path):
+    write_kitti(tmp_path, "\n")
+    write(tmp_path / "det/mine/Car/0004.txt", "")
+    with pytest.raises(InputError, match="hold no boxes"):
+        read(tmp_path / "det/mine/Car/0004.txt")
 
 
 def test_mcr_keeps_its_labels_categories_and_phantoms(make_pipeline, tmp_path):

@@ -6,7 +6,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scenes import CAMERA, STOPPED, Body, drive, real_tubes, run
 
-from benchmarks.soak import soak
 from risk_tube_ros.conformal.calibration import Calibration
 from risk_tube_ros.conformal.quantile import LowerTail
 from risk_tube_ros.core.frames import NANO, Detections
@@ -118,10 +117,3 @@ def test_of_too_many_boxes_the_nearest_stay(make_pipeline):
     (record,) = run(make_pipeline(max_boxes=10), drive(*crowd, Body("car", 12 + 0j), seconds=0.1))
     assert "max_boxes" in record["status_reason"]
     assert "car" in [tube["label"] for tube in record["tubes"]]
-
-
-def test_a_short_soak_has_no_false_ok():
-    figures = soak(3000)
-    assert figures["faults"] > 100
-    assert figures["false ok"] == 0
-    assert figures["ok"] > 2000

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from pictures import COLOUR_FORMS, PICTURE, raw
 from scenes import CAMERA
 
 from risk_tube_ros.core.errors import InputError
@@ -14,40 +15,6 @@ from risk_tube_ros.messages import compose
 from risk_tube_ros.messages.assembler import Assembler
 from risk_tube_ros.messages.convert import camera_of, detections_of
 from risk_tube_ros.messages.images import decode_image
-
-PICTURE = cv2.resize(np.random.default_rng(0).integers(40, 215, (3, 4, 3), np.uint8), (128, 96))
-
-
-def raw(pixels, encoding, padding=0):
-    rows = np.ascontiguousarray(pixels).view(np.uint8).reshape(len(pixels), -1)
-    rows = np.pad(rows, ((0, 0), (0, padding)), constant_values=99)
-    return replace(
-        compose.image(0, PICTURE),
-        height=len(pixels),
-        width=pixels.shape[1],
-        encoding=encoding,
-        step=rows.shape[1],
-        data=rows.ravel(),
-    )
-
-
-def bayer(pattern):
-    mosaic = np.empty(PICTURE.shape[:2], np.uint8)
-    for index, colour in enumerate(pattern):
-        cells = np.s_[index // 2 :: 2, index % 2 :: 2]
-        mosaic[cells] = PICTURE[cells][..., "bgr".index(colour)]
-    return mosaic
-
-
-COLOUR_FORMS = {
-    "bgr8": PICTURE,
-    "rgb8": PICTURE[..., ::-1],
-    "bgra8": cv2.cvtColor(PICTURE, cv2.COLOR_BGR2BGRA),
-    "rgb16": PICTURE[..., ::-1].astype(np.uint16) * 257,
-    "yuv422": cv2.cvtColor(PICTURE, cv2.COLOR_BGR2YUV_UYVY),
-    "yuv422_yuy2": cv2.cvtColor(PICTURE, cv2.COLOR_BGR2YUV_YUY2),
-    **{f"bayer_{pattern}8": bayer(pattern) for pattern in ("rggb", "bggr", "gbrg", "grbg")},
-}
 
 
 @pytest.mark.parametrize("encoding", COLOUR_FORMS)

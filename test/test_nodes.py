@@ -9,7 +9,6 @@ import numpy as np
 import pytest
 from detectors import constant_detector, table
 from diagnostic_msgs.msg import DiagnosticArray
-from live import linked
 from rcl_interfaces.srv import SetParameters
 from rclpy.parameter import Parameter
 from rclpy.qos import ReliabilityPolicy
@@ -31,17 +30,6 @@ from risk_tube_ros.messages.convert import detections_of, stamp_of
 from risk_tube_ros.ros.outputs import header
 
 PICTURE = np.zeros((360, 640, 3), np.uint8)
-
-
-@pytest.fixture
-def link():
-    with linked() as each:
-        yield each
-
-
-@pytest.fixture
-def tubes(link):
-    return link.collect("risk_tubes", RiskTubeArray)
 
 
 def started(link, tubes, **parameters):

@@ -47,6 +47,13 @@ def test_a_bad_setting_is_named(arguments, words):
         parse(Options, "", ["drive", *arguments])
 
 
+@pytest.mark.parametrize("text", ["", "front_risk:\n  ros__parameters: {camera_height: 2}"])
+def test_a_config_that_would_change_nothing_is_refused(tmp_path, text):
+    (tmp_path / "car.yaml").write_text(text)
+    with pytest.raises(InputError, match="no settings for our nodes"):
+        read_config(tmp_path / "car.yaml")
+
+
 @given(st.text("camer_hight: [{-\n'1&*!", max_size=25))
 def test_any_config_is_read_or_refused_in_one_line(tmp_path, text):
     (tmp_path / "any.yaml").write_text(text)

@@ -11,15 +11,18 @@ from layouts import write_mcr
 from scenes import CROSSING, START, TOPICS, Body, bag_of, drive, lines
 
 from risk_tube_ros.conformal.calibration import Calibration
+from risk_tube_ros.core.frames import Frame
 from risk_tube_ros.core.risk import Sightings
 from risk_tube_ros.core.settings import TubeSettings
 from risk_tube_ros.drives.bags import write_bag
 from risk_tube_ros.drives.generated import read_generated
 from risk_tube_ros.drives.sources import SPLITS
 from risk_tube_ros.messages.compose import messages_of, objects, serialised
+from risk_tube_ros.scene.appearance import INPUT_SIZE
 from risk_tube_ros.scene.scene import Scene
 from risk_tube_ros.simulation.generate import generated_drive
 from risk_tube_ros.training.folders import load_network
+from risk_tube_ros.training.vision import FrameEncoder, pretrained_backbone
 from risk_tube_ros.tubes.model import CALIBRATION, SHIPPED, Model
 from risk_tube_ros.tubes.pipeline import Pipeline
 
@@ -62,6 +65,20 @@ def test_onnx_and_torch_agree(request, variant, count):
         assert getattr(got, name) == pytest.approx(
             getattr(expected, name).numpy(), rel=1e-4, abs=1e-4
         )
+
+
+@pytest.mark.parametrize("count", [0, 1, 100])
+def test_the_image_encoder_agrees_with_torch(visual, count):
+    rng = np.random.default_rng(count)
+    picture = rng.integers(0, 255, (*INPUT_SIZE[::-1], 3), np.uint8)
+    boxes = rng.uniform(0, 80, (count, 4)) + np.array([0, 0, 80, 80])
+    got = Model(str(visual)).encoder.look(Frame(0, None, None, image=picture.view), boxes)
+    with torch.no_grad():
+        scene, looks = FrameEncoder(pretrained_backbone())(
+            torch.from_numpy(picture)[None], torch.from_numpy(boxes).float()
+        )
+    assert np.allclose(got.scene, scene[0], atol=1e-4, rtol=1e-4)
+    assert np.allclose(got.looks, looks, atol=1e-4, rtol=1e-4)
 
 
 def test_training_in_two_processes_then_calibrating_and_evaluating(cli, generated, tmp_path):

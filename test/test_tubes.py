@@ -122,6 +122,13 @@ def test_a_parked_lorry_has_a_phantom_that_names_it(make_pipeline):
     assert len({each[0]["track_id"] for each in phantoms}) == 1
 
 
+def test_a_phantom_outlasts_its_occluders_track_until_it_is_passed(make_pipeline):
+    records = run(make_pipeline(), drive(LORRY, seconds=5)[:15] + drive(seconds=5)[15:])
+    phantoms = [[t["track_id"] for t in record["tubes"] if t["phantom"]] for record in records]
+    assert phantoms[28] == phantoms[12] != []
+    assert phantoms[-1] == []
+
+
 def test_a_parked_row_is_one_phantom_and_never_a_risk(make_pipeline):
     row = [Body("car", x + side) for x in range(12, 70, 6) for side in (-3j, 3.5j)]
     for record in run(make_pipeline(), drive(*row)):

@@ -33,3 +33,13 @@ def decode_picture(data: Array, name: str) -> Array:
 
 def read_picture(path: Path) -> Array:
     return decode_picture(np.fromfile(path, np.uint8), str(path))
+
+
+def scaled(picture: Array, width: int, height: int) -> Array:
+    """Halving first avoids aliasing, at a fraction of the cost of a general area filter."""
+    while True:
+        rows, columns = picture.shape[:2]
+        halved = columns >> (columns >= 2 * width), rows >> (rows >= 2 * height)
+        if halved == (columns, rows):
+            return cv2.resize(picture, (width, height))
+        picture = cv2.resize(picture, halved)

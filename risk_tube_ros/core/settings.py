@@ -174,6 +174,11 @@ def read_config(path: Path) -> dict[str, Any]:
     if not isinstance(content, dict):
         raise InputError(f"{path} must hold lines like `camera_height: 1.6`")
     values = _our_parameters(content, "") if _is_ros_file(content) else content
+    if not values:
+        raise InputError(
+            f"{path} has no settings for our nodes: write lines like `camera_height: 1.6`, "
+            "or put its ros__parameters under `/**`"
+        )
     return {str(name).lower().replace("-", "_"): value for name, value in values.items()}
 
 

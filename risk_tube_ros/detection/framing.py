@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from itertools import pairwise
 from math import sqrt
 
-import cv2
 import numpy as np
 
 from risk_tube_ros.core.arrays import Array, clamp
+from risk_tube_ros.core.pictures import scaled
 
 GRID = 32  # pixels; backbones halve the image five times
 FEWEST_ROWS = 10  # of that grid; DETR misjudges heights in flatter images
@@ -60,7 +60,7 @@ class Framing:
         canvas = np.full((*self.size[::-1], 3), GREY, np.uint8)
         left, right = self.across[1]
         for (first, top), (last, bottom) in pairwise(self.down.T):
-            canvas[top:bottom, left:right] = _scaled(image[first:last], right - left, bottom - top)
+            canvas[top:bottom, left:right] = scaled(image[first:last], right - left, bottom - top)
         return canvas
 
     def to_image(self, boxes: Array) -> Array:
@@ -76,14 +76,3 @@ def _mapped(boxes: Array, across: Array, down: Array) -> Array:
     mapped[:, 0::2] = np.interp(boxes[:, 0::2], *across)
     mapped[:, 1::2] = np.interp(boxes[:, 1::2], *down)
     return mapped
-
-
-def _scaled(image: Array, width: int, height: int) -> Array:
-    """Halving first avoids aliasing, at a fraction of the cost of a general area filter."""
-    while True:
-        rows, columns = image.shape[:2]
-        half = columns // 2 if columns >= 2 * width else columns
-        halved = half, rows // 2 if rows >= 2 * height else rows
-        if halved == (columns, rows):
-            return cv2.resize(image, (width, height))
-        image = cv2.resize(image, halved)

@@ -71,7 +71,11 @@ def read_kitti(path: Path, root: Path, settings: DriveSettings) -> Drive:
     def frames() -> Iterator[Frame]:
         for index in indices:
             image = cache(partial(read_picture, pictures[index])) if index in pictures else None
-            boxes = None if found is None else found[1][found[0] == index]
+            boxes = (
+                None
+                if found is None
+                else found[1][slice(*found[0].searchsorted([index, index + 1]))]
+            )
             ego = egos[index] if index < len(egos) else None
             yield Frame(index * NANO // FPS, camera, boxes, ego, image=image)
 
@@ -134,7 +138,7 @@ def _camera_from_imu(calibration: dict[str, Array]) -> complex:
 
 
 def _detections(path: Path) -> tuple[Array, Detections]:
-    """Each box's frame, and the boxes of all classes beside `path`."""
+    """Each box's frame, in order, and the boxes of all classes beside `path`."""
     files = [
         (file, label_of(file.parent.name))
         for file in sorted(path.parents[1].glob(f"*/{path.name}"))
@@ -142,7 +146,10 @@ def _detections(path: Path) -> tuple[Array, Detections]:
     tables = [number_rows(file, 6) for file, _ in files]
     table = np.concatenate(tables)
     labels = np.repeat([label for _, label in files], [len(each) for each in tables]).tolist()
-    kept = table[:, 5] >= LEAST_SCORE
+    kept = np.flatnonzero(table[:, 5] >= LEAST_SCORE)
+    if not len(kept):  # a failed export, sooner than a drive with nobody in sight
+        raise InputError(f"{path} and its other classes' files hold no boxes: export them again")
+    kept = kept[table[kept, 0].argsort(kind="stable")]
     return table[kept, 0], Detections.of(table[:, 1:5], table[:, 5], labels)[kept]
 
 

@@ -49,7 +49,14 @@ class SettingsNode(Node, Generic[SettingsT]):
 
     def every(self, seconds: float, callback: Callable[[], None]) -> Any:
         """A timer on the wall clock, which also runs while simulated time stands still."""
-        return self.create_timer(seconds, callback, clock=self._steady)
+
+        def guarded() -> None:
+            try:
+                callback()
+            except Exception as error:  # as for messages: one failure must not end the node
+                self.get_logger().error(f"{callback.__name__}: {error!r}", throttle_duration_sec=2)
+
+        return self.create_timer(seconds, guarded, clock=self._steady)
 
     def now(self) -> tuple[bool, float]:
         """Whether it is simulated, and the time in s that silence is measured in.
@@ -64,6 +71,14 @@ class SettingsNode(Node, Generic[SettingsT]):
         ):
             return True, now / 1e9
         return False, time.monotonic()
+
+    def timings(self, began: float, stamp_ns: int) -> dict[str, float]:
+        """For /diagnostics, of a frame whose work began at this time.perf_counter()."""
+        age = self.get_clock().now().nanoseconds - stamp_ns
+        return {
+            "processing (ms)": round((time.perf_counter() - began) * 1e3, 1),
+            "latency since capture (ms)": round(age / 1e6, 1),
+        }
 
     def settings_changed(self) -> None:
         """Hand self.settings on to whatever uses them."""

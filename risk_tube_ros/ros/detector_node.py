@@ -12,6 +12,7 @@ from risk_tube_ros.core.errors import InputError
 from risk_tube_ros.core.frames import Detections
 from risk_tube_ros.core.settings import DetectorSettings
 from risk_tube_ros.detection.detector import Detector
+from risk_tube_ros.messages.convert import stamp_of
 from risk_tube_ros.messages.images import decode_image
 from risk_tube_ros.ros.base import SettingsNode, Silence
 
@@ -56,7 +57,7 @@ class DetectorNode(SettingsNode[DetectorSettings]):
             self._figures["bad images dropped"] += 1
             raise
         self._boxes.publish(detection_array(message.header, found))
-        self._figures["processing (ms)"] = round((time.perf_counter() - began) * 1e3, 1)
+        self._figures |= self.timings(began, stamp_of(message))
         if self._extended.get_subscription_count():
             self._extended.publish(
                 detection_array(message.header, self._detector.extended(found, image))

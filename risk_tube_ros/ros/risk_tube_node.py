@@ -81,8 +81,10 @@ class RiskTubeNode(SettingsNode[RiskNodeSettings]):
             self.get_logger().warning(
                 f"{last.status.name}: {last.status_reason}", throttle_duration_sec=10
             )
+        captured = max(self.inputs[name].count for name in ("camera_info", "image"))
         return LEVELS[last.status], last.status_reason or "ok", {
             **self._figures,
+            "frames skipped upstream": max(captured - self.inputs["detections"].count, 0),
             "model": self._pipeline.model.folder.name,
             "provider": "CPUExecutionProvider",
             "estimated coverage": round(last.estimated_coverage, 3),
@@ -114,11 +116,8 @@ class RiskTubeNode(SettingsNode[RiskNodeSettings]):
         self._deadline.cancel()
         if self._waiting is None:
             return
-        began, frame, self._waiting = (
-            time.perf_counter(),
-            self._assembler.frame(*self._waiting),
-            None,
-        )
+        began, waiting, self._waiting = time.perf_counter(), self._waiting, None
+        frame = self._assembler.frame(*waiting)
         with suppress(OSError):
             self._keeper.follow(
                 live=not self.get_clock().ros_time_is_active
@@ -127,13 +126,10 @@ class RiskTubeNode(SettingsNode[RiskNodeSettings]):
         if (result := self._pipeline.process(frame)) is None:
             self._figures["late frames dropped"] += 1
             return
+        self._publish(result, frame)
         self._silence.end()
         self._stamps.append(frame.stamp_ns)
-        self._publish(result, frame)
-        self._figures["processing (ms)"] = round((time.perf_counter() - began) * 1e3, 1)
-        self._figures["latency since capture (ms)"] = round(
-            (self.get_clock().now().nanoseconds - frame.stamp_ns) / 1e6, 1
-        )
+        self._figures |= self.timings(began, frame.stamp_ns)
 
     def _watch(self) -> None:
         gaps = np.diff(self._stamps) / NANO

@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from risk_tube_ros.core.arrays import Array
+from risk_tube_ros.core.errors import InputError
 from risk_tube_ros.core.frames import Frame
+from risk_tube_ros.core.pictures import scaled
 from risk_tube_ros.core.sessions import open_session
 
 INPUT_SIZE = (448, 160)  # width and height that every image is scaled to
@@ -28,12 +29,16 @@ class Encoder:
         self._session = open_session(path, threads=0)
 
     def look(self, frame: Frame, boxes: Array) -> Appearance | None:
-        if frame.image is None:
+        """None without an image, or with one that cannot be decoded."""
+        try:
+            image = frame.image() if frame.image else None
+        except InputError:
+            image = None
+        if image is None:
             return None
-        image = frame.image()
         scale = np.tile(np.divide(INPUT_SIZE, image.shape[1::-1]), 2)
         # One more box than there are tracks, since RoIAlign cannot take none.
         boxes = np.vstack([boxes * scale, [0, 0, 1, 1]]).astype(np.float32)
-        small = cv2.resize(image, INPUT_SIZE, interpolation=cv2.INTER_AREA)
+        small = scaled(image, *INPUT_SIZE)
         scene, looks = self._session.run(None, {"image": small[None], "boxes": boxes})
         return Appearance(scene[0], looks[:-1])

@@ -42,7 +42,7 @@ NOTHING = Prediction(
 
 
 def model_folder(name: str) -> Path:
-    for folder in (SHIPPED / name, Path(name).expanduser()):
+    for folder in (SHIPPED / name, Path(name).expanduser(), SHIPPED / name.lower()):
         if (folder / MANIFEST).is_file():
             return folder
     shipped = ", ".join(sorted(path.parent.name for path in SHIPPED.glob(f"*/{MANIFEST}")))
