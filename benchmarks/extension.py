@@ -31,7 +31,7 @@ from risk_tube_ros.evaluation.box_pairs import Found, box_pairs
 from risk_tube_ros.training.extension import calibrate_extension, fit_extension
 
 FOLDS, BUDGET, CONTAINMENT = 4, 0.01, 0.9
-DEFAULTS_BUDGET = -0.003
+DEFAULTS_BUDGET = 0.003
 
 
 def boxes_by_method(known: Found, new: Found, default: Extension) -> dict[str, Array]:

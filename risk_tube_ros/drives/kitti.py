@@ -71,11 +71,7 @@ def read_kitti(path: Path, root: Path, settings: DriveSettings) -> Drive:
     def frames() -> Iterator[Frame]:
         for index in indices:
             image = cache(partial(read_picture, pictures[index])) if index in pictures else None
-            boxes = (
-                None
-                if found is None
-                else found[1][slice(*found[0].searchsorted([index, index + 1]))]
-            )
+            boxes = found and found[1][slice(*found[0].searchsorted([index, index + 1]))]
             ego = egos[index] if index < len(egos) else None
             yield Frame(index * NANO // FPS, camera, boxes, ego, image=image)
 

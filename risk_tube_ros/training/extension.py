@@ -45,6 +45,7 @@ def calibrate_extension(head: Extension, found: Found, origin: str, iou_budget: 
     for kind in Kind:
         own = excess[found.kinds == kind]
         offsets[kind] = np.quantile(own if len(own) >= FEW_BOXES else excess, 0.75, axis=0)
+    offsets[:, ::2] = offsets[:, ::2].mean(1, keepdims=True)  # which side errs more varies by drive
     offsets += _shift(found, balanced + offsets[found.kinds], iou_budget)
     origin = f"{head.origin}; calibrated on {origin}"
     return _finished(head, origin, offsets, _scales(found, containing))

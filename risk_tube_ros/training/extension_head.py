@@ -18,7 +18,7 @@ Method = Literal["sides", "paper", "paper-log"]
 Loss = Callable[[Tensor, Tensor, Tensor], Tensor]  # of margins, true margins and the image's
 WIDTH, BATCH = 32, 512
 MOTION = slice(len(Kind) + 6, len(Kind) + 9)  # of box_features
-QUANTILE = 0.96  # of each side, for the containing margins
+QUANTILE = 0.9  # of each side, for the containing margins
 IOG_WEIGHT = 2.5  # against IoU
 ALPHA, PENALTY = 0.5, 1.0  # the paper's threshold, and its lambda, which it does not state
 
