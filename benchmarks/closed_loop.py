@@ -71,10 +71,8 @@ RULES: dict[str, Rule | None] = {
 def drive(world: World, look: Callable[[], Frame], name: str, quantiles: Array) -> list[float]:
     """Collision, near miss, needless brakings, and metres driven."""
     rule, settings = RULES[name], TubeSettings(publish_all=True, phantoms=name == "default")
-    pipeline, governor = (
-        Pipeline(settings, model_named(settings.model)),
-        Governor(GovernorSettings(max_speed=90)),
-    )
+    pipeline = Pipeline(settings, model_named(settings.model))
+    governor = Governor(GovernorSettings(max_speed=90))
     governor.limit = governor.limit._replace(speed=world.speed)  # the drive is under way
     commands, limit = deque[tuple[float, float]](), np.inf
     touched, crashed, close = np.zeros(len(world.scenario.actors), bool), False, False

@@ -56,10 +56,8 @@ def geometry(now: Observation) -> dict[str, Array]:
 
 
 def _frames_of(spacing: float, path: Path) -> list[tuple[Outcomes, Examples, dict[str, Array]]]:
-    drive, model = (
-        labelled_drive(path, SETTINGS, False, hindsight=False),
-        model_named(SETTINGS.model),
-    )
+    drive = labelled_drive(path, SETTINGS, False, hindsight=False)
+    model = model_named(SETTINGS.model)
     parts = [
         (
             Outcomes.of(drive.name, w.now, labels, model.predict(w), 0),

@@ -70,10 +70,8 @@ def by_uncertainty(score: str, spread: str, known: Evidence, new: Evidence) -> A
 
 def online_without_categories(known: Evidence, new: Evidence) -> Array:
     start = np.quantile(np.abs(known.rows.truth - known.scores), COVERAGE, axis=0)
-    trackers, errors = (
-        [Saocp(COVERAGE, 1.0, each) for each in start],
-        np.abs(new.rows.truth - new.scores),
-    )
+    trackers = [Saocp(COVERAGE, 1.0, each) for each in start]
+    errors = np.abs(new.rows.truth - new.scores)
     radii = np.empty_like(errors)
     for block in np.array_split(np.arange(len(errors)), min(ONLINE_UPDATES, len(errors) // 50 + 1)):
         radii[block] = [each.radius for each in trackers]

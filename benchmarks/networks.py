@@ -43,11 +43,9 @@ class EmbeddedTraining(Training):
 
 def attention_and_stop(network: RiskNetwork, batch: Batch) -> tuple[Tensor, Tensor]:
     """Two of the outputs serve as each object's attention, and as its vote on go or stop."""
-    logits, frames, nothing = (
-        run_network(network, batch).categories,
-        batch["frames"],
-        torch.zeros(len(batch["ego"])),
-    )
+    logits = run_network(network, batch).categories
+    frames = batch["frames"]
+    nothing = torch.zeros(len(batch["ego"]))
     weights = logits[:, 0].clamp(-15, 15).exp()
     attention = weights / nothing.index_add(0, frames, weights)[frames]
     return attention, nothing.index_add(0, frames, attention * logits[:, 1])

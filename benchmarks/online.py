@@ -73,10 +73,8 @@ class Frozen:
 class Tracking(Frozen):
     def __init__(self, source: Source, zones: BufferZones) -> None:
         self.zones = self._calibrated = zones
-        self._source, self._edges = (
-            source,
-            OnlineEdges(OnlineState(model_hash="", calibration_hash="")),
-        )
+        self._source = source
+        self._edges = OnlineEdges(OnlineState(model_hash="", calibration_hash=""))
 
     def learn(self, risky: Outcomes) -> None:
         cells = risky.categories, risky.groups
@@ -129,10 +127,8 @@ def stream(updater: Frozen, drives: Iterable[Outcomes]) -> Outcomes:
 
 def _outcomes(shift: str, index: int) -> tuple[Outcomes, Outcomes] | None:
     """By the truth, and by hindsight."""
-    drive, model = (
-        generated_drive([100 + list(SHIFTS).index(shift), index], **SHIFTS[shift]),
-        model_named(SETTINGS.model),
-    )
+    drive = generated_drive([100 + list(SHIFTS).index(shift), index], **SHIFTS[shift])
+    model = model_named(SETTINGS.model)
     if next(drive.frames()).ego is None:
         return None
     drive = drive.mapped(lambda frame: replace(frame, plan=None))
@@ -166,10 +162,8 @@ def _figures(rows: Outcomes) -> list[float]:
 def _after_shift(pools: dict[str, list], zones: BufferZones, shift: str) -> list[str]:
     figures = {name: [] for name in UPDATERS}
     for rng in map(np.random.default_rng, range(SEEDS)):
-        before, (after, rest) = (
-            _until_enough(pools["none"], rng)[0][:20],
-            _until_enough(pools[shift], rng),
-        )
+        before = _until_enough(pools["none"], rng)[0][:20]
+        (after, rest) = _until_enough(pools[shift], rng)
         rest = Outcomes.join([rows[rows.risky | (rows.logits.max(1) > -14)] for rows, _ in rest])
         for name, make in UPDATERS.items():
             labelled = [pair[name == "hindsight"] for pair in before + after]

@@ -40,10 +40,8 @@ def include(package: str, file: str, **arguments: str) -> Action:
 
 
 def carla(given: dict[str, str], drive: bool) -> list[Action]:
-    role, server = (
-        given["role_name"],
-        {"host": given["host"], "port": given["port"], "timeout": TIMEOUT},
-    )
+    role = given["role_name"]
+    server = {"host": given["host"], "port": given["port"], "timeout": TIMEOUT}
     traffic = {"host": given["host"], "port": int(given["port"]), "seed": int(given["seed"])}
     actions = [
         include(
@@ -93,11 +91,9 @@ def sample_drive(role: str) -> list[Action]:
 
 def everything(context: LaunchContext) -> list[Action]:
     given = context.launch_configurations
-    role, drive, bridged = (
-        given["role_name"],
-        given["drive"].lower() == "true",
-        wiring.installed("carla_ros_bridge"),
-    )
+    role = given["role_name"]
+    drive = given["drive"].lower() == "true"
+    bridged = wiring.installed("carla_ros_bridge")
     topics = {
         name: topic for name, topic in wiring.bridge_topics(role).items() if name != "objects"
     }

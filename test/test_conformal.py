@@ -105,10 +105,8 @@ def test_a_faint_risk_is_worth_more_if_its_time_is_known():
 
 def tracked(source, shift, seed):
     """The edge after 100 tracks of 4 s, whose scores' 10% quantile is `shift`."""
-    rng, edges = (
-        np.random.default_rng(seed),
-        OnlineEdges(OnlineState(model_hash="", calibration_hash="")),
-    )
+    rng = np.random.default_rng(seed)
+    edges = OnlineEdges(OnlineState(model_hash="", calibration_hash=""))
     for score in rng.normal(shift + 1.2816 * 2, 2, 100).repeat(8):
         edges.learn(source, CELL, np.array([score < edges.apply(zones(0.0)).lower[0, 0]]), 0.9, 0.5)
     return edges.apply(zones(0.0)).lower[0, 0]

@@ -123,10 +123,8 @@ def test_the_gpu_gives_the_same_tubes_as_the_cpu(make_pipeline):
     from risk_tube_ros.detection.detector import cached_detector
 
     def states(provider):
-        settings, pipeline = (
-            DriveSettings(detector=cached_detector(gpu=True), provider=provider),
-            make_pipeline(),
-        )
+        settings = DriveSettings(detector=cached_detector(gpu=True), provider=provider)
+        pipeline = make_pipeline()
         results = map(
             pipeline.process,
             islice(with_detections(open_drive(SAMPLE, settings), settings).frames(), 50),

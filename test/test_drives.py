@@ -23,11 +23,9 @@ from risk_tube_ros.messages.compose import messages_of
 from risk_tube_ros.messages.definitions import typestore
 
 FRAMES = drive(CROSSING, STOPPED, seconds=1.5)
-IMAGE, INFO, BOXES = (
-    "sensor_msgs/msg/Image",
-    "sensor_msgs/msg/CameraInfo",
-    "vision_msgs/msg/Detection2DArray",
-)
+IMAGE = "sensor_msgs/msg/Image"
+INFO = "sensor_msgs/msg/CameraInfo"
+BOXES = "vision_msgs/msg/Detection2DArray"
 
 
 def read(path, **settings):

@@ -59,10 +59,8 @@ def test_pooling_is_the_mean_over_the_box():
 
 def test_margins_go_to_the_sides_that_need_them_within_the_budget(fitted):
     new = boxes(1)
-    before, after = (
-        overlap_figures(new, new.boxes),
-        overlap_figures(new, wider := extend(fitted, new)),
-    )
+    before = overlap_figures(new, new.boxes)
+    after = overlap_figures(new, wider := extend(fitted, new))
     assert after["uncovered area removed"] > 0.9
     assert after["IoU"] > before["IoU"] - 0.014
     margins, bright = new.boxes - wider, new.appearance[:, 0] > 0.7

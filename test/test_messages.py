@@ -113,10 +113,8 @@ def test_impossible_odometry_is_ignored(field, value):
 
 def test_a_plan_in_a_foreign_frame_is_ignored_and_one_in_the_vehicles_is_moved():
     def points(frame_id):
-        assembler, message = (
-            Assembler(InputSettings()),
-            compose.path(0, Plan(np.array([0j, 10]), None)),
-        )
+        assembler = Assembler(InputSettings())
+        message = compose.path(0, Plan(np.array([0j, 10]), None))
         assembler.odometry.add(compose.odometry(0, Ego(5 + 5j, np.pi / 2, 1), "car"))
         assembler.add_plan(replace(message, header=compose.header(0, frame_id)))
         return (plan := assembler.frame(0).plan) and plan.points.round().tolist()

@@ -97,10 +97,8 @@ def test_both_nodes_with_the_real_detector_give_what_run_gives(link, tubes, cli,
     frames = list(islice(open_drive(SAMPLE, DriveSettings()).frames(), 36, 46))
     records = lines(cli("run", bag_of(tmp_path / "bag", frames)))
     link.start("detector_node")
-    extended, pictures = (
-        link.collect("detections/extended", Detection2DArray),
-        link.collect("risk_tubes/image", Image),
-    )
+    extended = link.collect("detections/extended", Detection2DArray)
+    pictures = link.collect("risk_tubes/image", Image)
     started(link, tubes)
     link.until(lambda: link.node.count_subscribers(f"{link.namespace}/image") == 2)
     link.warm_up(replace(frames[0], image=np.zeros_like(frames[0].image()).view), tubes)
@@ -275,10 +273,8 @@ def test_the_governor_limits_the_speed_and_stops_on_stale_and_on_silence(link, t
     node = started(link, tubes)
     link.warm_up(drive()[0], tubes)
     link.start("speed_governor_node", release=20)
-    limits, clouds = (
-        link.collect("speed_limit", SpeedLimit),
-        link.collect("risk_tubes/points", PointCloud2),
-    )
+    limits = link.collect("speed_limit", SpeedLimit)
+    clouds = link.collect("risk_tubes/points", PointCloud2)
     link.until(lambda: limits and limits[-1].reason == "stale" and clouds)
     assert limits[-1].speed == 0
     assert clouds[-1].width > 1000

@@ -86,10 +86,8 @@ def test_a_lorry_that_fills_the_view_is_not_gone_when_the_detector_loses_it(make
 
 def test_somebody_who_walks_behind_a_lorry_keeps_their_tube(make_pipeline):
     lorry, walker = Body("truck", 7 - 2.9j), Body("person", 13 - 9j, 1.5j)
-    seen, hidden = (
-        drive(lorry, walker, speed=1, seconds=3.5),
-        drive(lorry, speed=1, seconds=3.5),
-    )
+    seen = drive(lorry, walker, speed=1, seconds=3.5)
+    hidden = drive(lorry, speed=1, seconds=3.5)
     record = run(make_pipeline(), seen[:20] + hidden[20:])[-1]
     (person,) = [tube for tube in real_tubes(record) if tube["label"] == "person"]
     assert (person["track_id"], person["occluder_id"], person["category"]) == (2, 1, "occlusion")

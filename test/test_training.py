@@ -90,10 +90,8 @@ def test_training_in_two_processes_then_calibrating_and_evaluating(cli, generate
         "evaluate", generated / "train", "--model", model, "-o", tmp_path / "report"
     )
 
-    figures, page = (
-        json.loads((tmp_path / "report.json").read_text())["overall"],
-        (tmp_path / "report.html").read_text(),
-    )
+    figures = json.loads((tmp_path / "report.json").read_text())["overall"]
+    page = (tmp_path / "report.html").read_text()
     assert figures["coverage"]["value"] >= 0.9
     assert figures["false_alarm_rate"]["value"] < 0.9
     assert "&lt;b&gt;model" in page and "<b>model" not in page
@@ -169,10 +167,8 @@ def test_a_bag_with_carlas_objects_is_a_labelled_drive(cli, tmp_path):
 
 def test_the_visual_model_looks_at_the_image_and_says_when_it_has_none(visual):
     def last(brightness):
-        pipeline, picture = (
-            Pipeline(TubeSettings(model=str(visual))),
-            np.random.default_rng(0).integers(0, brightness or 1, (720, 1280, 3), np.uint8),
-        )
+        pipeline = Pipeline(TubeSettings(model=str(visual)))
+        picture = np.random.default_rng(0).integers(0, brightness or 1, (720, 1280, 3), np.uint8)
         return [
             pipeline.process(replace(frame, image=picture.view if brightness else None))
             for frame in drive(CROSSING, seconds=1.2)

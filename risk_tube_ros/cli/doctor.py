@@ -8,7 +8,7 @@ from risk_tube_ros.core.errors import InputError, missing_module
 from risk_tube_ros.core.settings import DetectorSettings, TubeSettings
 
 
-class Options(DetectorSettings, TubeSettings):
+class Options(DetectorSettings, TubeSettings):  # type: ignore[misc]
     """Check this installation, and say how to fix it."""
 
 
@@ -31,14 +31,9 @@ def main(options: Options) -> None:
             mark, text = "ok", check(options)
         except Absent as note:
             mark, text = "--", str(note)
-        except ImportError as error:
-            mark, text = (
-                "FAIL",
-                missing_module(error.name or "")
-                if isinstance(error, ModuleNotFoundError)
-                else str(error),
-            )
-        except (InputError, OSError) as error:
+        except ModuleNotFoundError as error:
+            mark, text = "FAIL", missing_module(error.name or "")
+        except (ImportError, InputError, OSError) as error:
             mark, text = "FAIL", str(error)
         failed += mark == "FAIL"
         print(f"{mark:4}  {name}: {text}")

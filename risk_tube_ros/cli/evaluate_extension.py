@@ -37,15 +37,8 @@ def main(options: Options) -> None:
     table = [[name, *(each[name] for each in figures)] for name in figures[0]]
     for name in np.unique(found.classes[box_metrics.well_matched(found)]):
         rows = found.classes == name
-        table.append(
-            [
-                f"IOG {name}",
-                *(
-                    box_metrics.overlap_figures(found[rows], boxes[rows])["IOG"]
-                    for boxes in variants.values()
-                ),
-            ]
-        )
+        own = (box_metrics.overlap_figures(found[rows], boxes[rows]) for boxes in variants.values())
+        table.append([f"IOG {name}", *(each["IOG"] for each in own)])
     print(tabulate(table, list(variants), floatfmt=".3f"))
     print("\nThe factors that the tight boxes need, by the IoU at which they count as matched:")
     print(tabulate(box_metrics.extension_factors(found), "keys", floatfmt=".3f"))

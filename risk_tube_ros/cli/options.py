@@ -38,9 +38,8 @@ def parse(kind: type[SettingsT], program: str, arguments: Sequence[str]) -> Sett
     given, others = parser.parse_known_args(arguments)
     values = vars(given)
     if flags := [each for each in others if each.startswith("--") and each != "--"]:
-        checked(
-            kind, {flags[0][2:].partition("=")[0].replace("-", "_"): None, **values}
-        )  # names the nearest
+        name = flags[0][2:].partition("=")[0].replace("-", "_")
+        checked(kind, {name: None, **values})  # names the nearest setting
     if others:
         parser.error(f"{others[0]} is not one of its arguments")
     config = values.pop("config", None)

@@ -51,23 +51,15 @@ def main(options: Options) -> None:
     _claim(work_folder(output), options)
 
     card = (
-        f"# {output.resolve().name}\n\nA `{options.variant}` model for risk_tube_ros.\n\n| "
-        "| |\n|---|---|\n"
+        f"# {output.resolve().name}\n\nA `{options.variant}` model for risk_tube_ros.\n\n"
+        "| | |\n|---|---|\n"
         f"| Command | `{shlex.join(['risk-tube', *sys.argv[1:]])}` |\n"
         f"| Drives | {len(paths):,} |\n| Seed | {options.seed} |\n"
     )
     trainer = options.model_dump(include={"accelerator", "devices", "num_nodes"})
     examples = partial(examples_of, paths, options)
-    if train_model(
-        output,
-        options.variant,
-        start,
-        options.seed,
-        examples,
-        card,
-        max_epochs=options.epochs,
-        **trainer,
-    ):
+    recipe = options.variant, start, options.seed, examples, card
+    if train_model(output, *recipe, max_epochs=options.epochs, **trainer):
         print(
             f"Wrote {output}. Next: risk-tube calibrate DRIVES --model {shlex.quote(str(output))}"
         )

@@ -52,11 +52,9 @@ def _corridor(picture: Array, line: Array, camera: Camera, width: float) -> None
 
 def _tubes(picture: Array, tubes: Tubes, scale: float) -> None:
     for row, (start, end) in enumerate(zip(*tubes.interval, strict=True)):
-        box, states, phantom = (
-            tubes.extended_box[row] * scale,
-            tubes.states[row],
-            tubes.phantom[row],
-        )
+        box = tubes.extended_box[row] * scale
+        states = tubes.states[row]
+        phantom = tubes.phantom[row]
         colour = palette.tube_colour(states.max(), phantom)
         pen.rectangle(picture, box, colour, 2 if end and not phantom else 1)
         if not end:

@@ -52,10 +52,8 @@ def read_folder(folder: Path, settings: DriveSettings) -> Drive:
 
 def read_video(path: Path, settings: DriveSettings) -> Drive:
     probe = _open(path)
-    length, fps = (
-        int(probe.get(cv2.CAP_PROP_FRAME_COUNT)),
-        probe.get(cv2.CAP_PROP_FPS) or FOLDER_FPS,
-    )
+    length = int(probe.get(cv2.CAP_PROP_FRAME_COUNT))
+    fps = probe.get(cv2.CAP_PROP_FPS) or FOLDER_FPS
     size = int(probe.get(cv2.CAP_PROP_FRAME_WIDTH)), int(probe.get(cv2.CAP_PROP_FRAME_HEIGHT))
     if not probe.grab():
         raise InputError(

@@ -95,20 +95,17 @@ def _camera(calibration: dict[str, Array], root: Path, picture: Path | None) -> 
 
 
 def _egos(root: Path, name: str, calibration: dict[str, Array]) -> list[Ego]:
-    if (oxts := root / "oxts" / f"{name}.txt").is_file():
+    oxts, poses = (root / folder / f"{name}.txt" for folder in ("oxts", "poses"))
+    if oxts.is_file():
         table = number_rows(oxts, 30)
         latitude, longitude, yaws = *np.radians(table[:, :2].T), np.unwrap(table[:, 5])
         mercator = longitude + 1j * np.arcsinh(np.tan(latitude))
         positions = (mercator - mercator[:1]) * EARTH_RADIUS * np.cos(latitude[:1])
         positions += _camera_from_imu(calibration) * np.exp(1j * yaws)
         speeds, yaw_rates = table[:, 8], table[:, 22]
-    elif (poses := root / "poses" / f"{name}.txt").is_file() and len(
-        table := number_rows(poses, 12)
-    ) > 1:
-        positions, yaws = (
-            table[:, 11] - 1j * table[:, 3],
-            np.unwrap(np.arctan2(-table[:, 2], table[:, 10])),
-        )
+    elif poses.is_file() and len(table := number_rows(poses, 12)) > 1:
+        positions = table[:, 11] - 1j * table[:, 3]
+        yaws = np.unwrap(np.arctan2(-table[:, 2], table[:, 10]))
         speeds, yaw_rates = (_rates(positions) * np.exp(-1j * yaws)).real, _rates(yaws)
     else:
         return []

@@ -97,10 +97,8 @@ def _ego(before: Frame | None, frame: Frame, places: list[dict[int, complex]]) -
     """Only positions are recorded, so the ego has no heading until it has moved."""
     if before is None or not all(places):
         return None
-    (last, position), seconds = (
-        (next(iter(each.values())) for each in places),
-        frame.stamp - before.stamp,
-    )
+    last, position = (next(iter(each.values())) for each in places)
+    seconds = frame.stamp - before.stamp
     if abs(position - last) < MOVING:
         return before.ego and Ego(position, before.ego.yaw)
     turn = float(np.angle((position - last) / before.ego.heading)) if before.ego else 0.0

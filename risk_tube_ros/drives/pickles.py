@@ -5,10 +5,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.lib import format as npy
 
 from risk_tube_ros.core.errors import InputError
 
 MAX_BYTES = 16 << 20
+HEADER_READERS = {1: npy.read_array_header_1_0, 2: npy.read_array_header_2_0}  # by version
 ALLOWED = {
     ("numpy", "ndarray"): np.ndarray,
     ("numpy", "dtype"): np.dtype,
@@ -32,12 +34,7 @@ def read_plain_pickle(path: Path) -> Any:
         raise InputError(f"{path} is over the limit of {MAX_BYTES >> 20} MB for one frame's labels")
     try:
         with path.open("rb") as file:
-            major, _ = np.lib.format.read_magic(file)
-            (
-                np.lib.format.read_array_header_1_0
-                if major == 1
-                else np.lib.format.read_array_header_2_0
-            )(file)
+            HEADER_READERS[npy.read_magic(file)[0]](file)
             return _PlainUnpickler(file).load().item()
     except Exception as error:  # a damaged pickle can raise anything
         raise InputError(f"{path} is refused: {error}") from None

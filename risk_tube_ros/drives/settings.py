@@ -5,7 +5,7 @@ from pydantic import Field
 from risk_tube_ros.core.settings import DetectorSettings, TubeSettings
 
 
-class DriveSettings(DetectorSettings, TubeSettings):
+class DriveSettings(DetectorSettings, TubeSettings):  # type: ignore[misc]
     """Recorded drives."""
 
     fps: float | None = Field(None, ge=0.5, le=1000)

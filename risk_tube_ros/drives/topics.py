@@ -22,14 +22,11 @@ def choose_topics(
     """Topic by role, from the bag's type by topic. It asks only when several fit."""
     chosen: dict[str, str] = {}
     for role, wanted in TYPES.items():
-        fitting, flag = (
-            sorted(t for t in types if types[t] in wanted),
-            f"--{role.replace('_', '-')}-topic",
-        )
+        fitting = sorted(t for t in types if types[t] in wanted)
+        flag = f"--{role.replace('_', '-')}-topic"
         if named := getattr(settings, f"{role}_topic"):
-            if not (
-                matches := [topic for topic in fitting if topic.strip("/") == named.strip("/")]
-            ):
+            matches = [topic for topic in fitting if topic.strip("/") == named.strip("/")]
+            if not matches:
                 options = ", ".join(fitting) or "it has none"
                 raise InputError(
                     f"the bag has no {role} topic {named}: give {flag} one of its own ({options})"

@@ -14,6 +14,7 @@ from risk_tube_ros.evaluation.box_pairs import Found, Labelled
 DETECTED = 0.5  # IoU
 SLACK = 0.5  # pixels by which a contained object may stand out
 ALPHAS = np.arange(1, 10) / 10
+TABLE_1 = "alpha", "k", "kw max", "kh max", "kw mean", "kh mean"
 
 
 def well_matched(found: Found, least_iou: float = DETECTED) -> Array:
@@ -40,11 +41,11 @@ def overlap_figures(found: Found, boxes: Array) -> dict[str, float]:
     """Over the objects that the tight boxes detect."""
     rows = well_matched(found)
     truth, tight, boxes = found.truth[rows], found.boxes[rows], boxes[rows]
+    uncovered, before = ((1 - iog(truth, each)).sum() for each in (boxes, tight))
     return {
         "IoU": iou(truth, boxes).mean(),
         "IOG": iog(truth, boxes).mean(),
-        "uncovered area removed": 1
-        - (1 - iog(truth, boxes)).sum() / ((1 - iog(truth, tight)).sum() + 1e-9),
+        "uncovered area removed": 1 - uncovered / (before + 1e-9),
         "containment": ((truth - boxes) * OUTWARD <= SLACK + 1e-6).all(1).mean(),
         "area": (area(boxes) / area(tight)).mean(),
     }
@@ -92,11 +93,9 @@ def detection_figures(found: Found, boxes: Array, labelled: Labelled) -> dict[st
             index(found, boxes, found.scores),
             "bbox",
         )
-        run.params.iouThrs, run.params.areaRng, run.params.maxDets = (
-            np.array([DETECTED]),
-            [[0, 2]],
-            [1000],
-        )
+        run.params.iouThrs = np.array([DETECTED])
+        run.params.areaRng = [[0, 2]]
+        run.params.maxDets = [1000]
         run.evaluate()
         run.accumulate()
     hits = sum((each["dtMatches"] > 0).sum() for each in run.evalImgs if each)
@@ -117,13 +116,5 @@ def extension_factors(found: Found) -> list[dict[str, float]]:
             lacking = ((rows.truth - rows.boxes) * OUTWARD / sides(rows.boxes)).clip(0)
             factors = 1 + 2 * np.maximum(lacking[:, :2], lacking[:, 2:])
             figures = alpha, 2 / alpha - 1, *factors.max(0), *factors.mean(0)
-            table.append(
-                dict(
-                    zip(
-                        ("alpha", "k", "kw max", "kh max", "kw mean", "kh mean"),
-                        figures,
-                        strict=True,
-                    )
-                )
-            )
+            table.append(dict(zip(TABLE_1, figures, strict=True)))
     return table

@@ -82,10 +82,8 @@ def _of_drive(settings: DriveSettings, path: Path) -> tuple[Found, Labelled] | N
         now, rows = window.now, truth.rows_at(window.now.stamp)
         seen = (now.tracks.unseen == 0) & ~now.tracks.phantom
         tracks, shown = now.tracks[seen], np.isfinite(truth.boxes[rows, 0])
-        found, classes = (
-            Detections(tracks.boxes, tracks.scores, tracks.labels),
-            LABELS[truth.sightings.kinds[rows]],
-        )
+        found = Detections(tracks.boxes, tracks.scores, tracks.labels)
+        classes = LABELS[truth.sightings.kinds[rows]]
         true = truth.boxes[rows][shown], classes[shown].tolist()
         parts.append(
             _paired(

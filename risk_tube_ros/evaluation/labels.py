@@ -138,10 +138,8 @@ class Labeller:
     def _motion(self, now: Observation, present: Sightings, rows: Array) -> tuple[Array, ...]:
         """Future positions, distance, closing speed and Category for `rows` of `present`."""
         ego, size = self.truth.ego_at(now.stamp), len(present) + 1
-        positions, velocities = (
-            np.full((size, STEPS), np.nan, complex),
-            np.full(size, np.nan, complex),
-        )
+        positions = np.full((size, STEPS), np.nan, complex)
+        velocities = np.full(size, np.nan, complex)
         for row in rows:
             times, centres = self._lives[int(present.ids[row])]
             positions[row] = np.interp(now.stamp + STEP_MIDDLES, times, centres, right=np.nan)

@@ -1,4 +1,4 @@
-"""The metrics of docs/evaluation.md. Each is a ratio of two sums over the rows of Outcomes."""
+"""The metrics of docs/training.md. Each is a ratio of two sums over the rows of Outcomes."""
 
 import numpy as np
 
@@ -32,10 +32,8 @@ def risk_iou(flagged: Array, truth: Array) -> Array:
 def object_ratios(rows: Outcomes) -> Ratios:
     """The metrics that also make sense for a part of the objects."""
     truth, real, detected = rows.truth & rows.in_view[:, None], ~rows.phantom, rows.detected
-    flagged, alarmed = (
-        (rows.states > State.CLEAR) & real[:, None],
-        (rows.states == State.RISK) & real[:, None],
-    )
+    flagged = (rows.states > State.CLEAR) & real[:, None]
+    alarmed = (rows.states == State.RISK) & real[:, None]
     in_view = truth.any(1)
     covered, risky = (flagged | ~truth).all(1), in_view & detected
     vulnerable, safe = VULNERABLE[rows.kinds], detected & ~in_view

@@ -20,12 +20,10 @@ def is_compressed(message: Any) -> bool:
 def decode_image(message: Any) -> Array:
     if is_compressed(message):
         return decode_picture(np.frombuffer(message.data, np.uint8), f"a {message.format!r} image")
-    encoding, width, height, step = (
-        message.encoding.lower(),
-        message.width,
-        message.height,
-        message.step,
-    )
+    encoding = message.encoding.lower()
+    width = message.width
+    height = message.height
+    step = message.step
     if encoding not in ENCODINGS:
         raise InputError(
             f"the image encoding {message.encoding!r} is not supported: "

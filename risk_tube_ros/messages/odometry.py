@@ -25,10 +25,8 @@ class Odometry:
         if (ego := ego_of(message)) is None:
             return
         stamp, before, self._reported = stamp_of(message), self._reported, ego
-        self.frame_id, self.child_frame_id = (
-            message.header.frame_id,
-            message.child_frame_id or "base_link",
-        )
+        self.frame_id = message.header.frame_id
+        self.child_frame_id = message.child_frame_id or "base_link"
         # Some sources fill in only the twist, and some only the pose.
         if before and not any((ego.position, ego.yaw, before.position, before.yaw)):
             ego = self._integrated(stamp, ego)

@@ -25,10 +25,9 @@ REPORTING = 1.0  # s between diagnostics
 class SettingsNode(Node, Generic[SettingsT]):
     def __init__(self, name: str, kind: type[SettingsT]) -> None:
         super().__init__(name, automatically_declare_parameters_from_overrides=True)
-        given = {key: value.value for key, value in self.get_parameters_by_prefix("").items()}
         given = {
-            key: value
-            for key, value in given.items()
+            key: parameter.value
+            for key, parameter in self.get_parameters_by_prefix("").items()
             if not key.startswith(("qos_", "start_type_"))
         }
         self.settings = checked(kind, given)
@@ -127,13 +126,8 @@ class SettingsNode(Node, Generic[SettingsT]):
         level, text, values = self.health()
         pairs = [KeyValue(key=key, value=str(value)) for key, value in {**rates, **values}.items()]
         name = self.get_fully_qualified_name()
-        message = DiagnosticArray(
-            status=[
-                DiagnosticStatus(
-                    level=level, name=name, message=text, hardware_id=name, values=pairs
-                )
-            ]
-        )
+        own = DiagnosticStatus(level=level, name=name, message=text, hardware_id=name, values=pairs)
+        message = DiagnosticArray(status=[own])
         message.header.stamp = self.get_clock().now().to_msg()
         self._diagnostics.publish(message)
 

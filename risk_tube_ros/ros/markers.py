@@ -81,10 +81,8 @@ def markers_of(result: Result, vehicle: VehicleSettings) -> Any:
 def _add_tubes(markers: _Markers, tubes: Tubes) -> None:
     for row, (start, end) in enumerate(zip(*tubes.interval, strict=True)):
         tube = tubes[row]
-        colour, height = (
-            palette.tube_colour(tube.states.max(), bool(tube.phantom)),
-            float(tube.size[2]),
-        )
+        colour = palette.tube_colour(tube.states.max(), bool(tube.phantom))
+        height = float(tube.size[2])
         at, opacity = complex(tube.position), 0.45 if tube.phantom else 0.85
         markers.add(
             "objects",
@@ -101,10 +99,8 @@ def _add_tubes(markers: _Markers, tubes: Tubes) -> None:
                 "labels", Marker.TEXT_VIEW_FACING, point(at, height + 1), TEXT, colour, text=words
             )
         for step in np.flatnonzero(tube.states).tolist():
-            centre, scale = (
-                point(complex(tube.region_centres[step]), 0.08 - 0.01 * step),
-                (*2 * tube.region_radii[step], 0.005),
-            )
+            centre = point(complex(tube.region_centres[step]), 0.08 - 0.01 * step)
+            scale = (*2 * tube.region_radii[step], 0.005)
             colour = palette.tube_colour(tube.states[step], bool(tube.phantom))
             markers.add(
                 "regions", Marker.CYLINDER, centre, scale, colour, 0.22, float(tube.region_yaw)

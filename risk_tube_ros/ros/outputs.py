@@ -15,6 +15,11 @@ from risk_tube_ros.core.frames import NANO
 from risk_tube_ros.core.risk import HORIZON, STEP
 from risk_tube_ros.tubes.result import Result, Tubes
 
+PLAIN_FIELDS = (
+    *("track_id", "label", "category", "phantom", "occluder_id"),
+    *("yaw", "gap", "closing_speed", "time_to_collision", "region_yaw"),
+)
+
 
 def header(stamp_ns: int, frame_id: str) -> Any:
     sec, nanosec = divmod(stamp_ns, NANO)
@@ -49,21 +54,9 @@ def tube_array(result: Result) -> Any:
 
 
 def _tubes(tubes: Tubes) -> list[Any]:
-    same = (
-        "track_id",
-        "label",
-        "category",
-        "phantom",
-        "occluder_id",
-        "yaw",
-        "gap",
-        "closing_speed",
-        "time_to_collision",
-        "region_yaw",
-    )
     start, end = (each.tolist() for each in tubes.interval)
     fields = {
-        **{name: getattr(tubes, name).tolist() for name in same},
+        **{name: getattr(tubes, name).tolist() for name in PLAIN_FIELDS},
         "start": map(duration, start),
         "end": map(duration, end),
         "open_ended": [each == HORIZON for each in end],

@@ -137,10 +137,8 @@ class RiskTubeNode(SettingsNode[RiskNodeSettings]):
         if self._silence.seconds > max(
             self.settings.stale_after, min(period + GRACE, LONGEST_SILENCE)
         ):
-            frame_id, why = (
-                self._assembler.odometry.child_frame_id,
-                self.inputs["detections"].why_silent(),
-            )
+            frame_id = self._assembler.odometry.child_frame_id
+            why = self.inputs["detections"].why_silent()
             self._publish(self._pipeline.stale(0, Reason.NO_DETECTIONS, frame_id, why))
 
     def _publish(self, result: Result, frame: Frame | None = None) -> None:
@@ -172,10 +170,8 @@ class RiskTubeNode(SettingsNode[RiskNodeSettings]):
     def _on_reset(self, _: Any, response: Any) -> Any:
         try:
             self._keeper.reset()
-            response.success, response.message = (
-                True,
-                "the buffer zones are the calibration's again",
-            )
+            response.success = True
+            response.message = "the buffer zones are the calibration's again"
         except OSError as error:
             response.message = f"reset, but not saved: {error}"
         return response

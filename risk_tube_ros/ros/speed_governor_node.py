@@ -30,11 +30,9 @@ def hazard_of(tube: Any) -> Hazard:
 class SpeedGovernorNode(SettingsNode[GovernorSettings]):
     def __init__(self) -> None:
         super().__init__("speed_governor_node", GovernorSettings)
-        self._governor, self._silence, self._frame_id = (
-            Governor(self.settings),
-            Silence(self),
-            "base_link",
-        )
+        self._governor = Governor(self.settings)
+        self._silence = Silence(self)
+        self._frame_id = "base_link"
         latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
         self._limits = self.create_publisher(SpeedLimit, "speed_limit", latched)
         self._targets = self.create_publisher(Float64, "target_speed", latched)

@@ -87,11 +87,9 @@ def correct(
     back = np.exp(-1j * states[:, YAW]) * (bodies.ON_WHEELS[kinds] & has_odometry)
     rolling = bodies.velocities(states) * back
     error[:, 7, 0], noise[:, 7, 7] = -rolling.imag, SIDE_SLIP**2 / seconds
-    jacobian[:, 7, VX], jacobian[:, 7, VY], jacobian[:, 7, YAW] = (
-        back.imag,
-        back.real,
-        -rolling.real,
-    )
+    jacobian[:, 7, VX] = back.imag
+    jacobian[:, 7, VY] = back.real
+    jacobian[:, 7, YAW] = -rolling.real
 
     cross = jacobian @ covariances
     trust = np.linalg.inv(cross @ jacobian.transpose(0, 2, 1) + noise)

@@ -77,10 +77,8 @@ def random_roads(rng: Generator, times: Array) -> Roads:
     if place is Place.TOWN and rng.random() < 0.3:
         start, swerve = rng.uniform(0, 0.7 * reach + 20), 8 + cruise * rng.uniform(1, 2.5)
         detour = start, start + rng.uniform(5, 45), rng.uniform(0.6, 2.6)
-        out, back = (
-            ramp(along, start - swerve / 2, swerve),
-            ramp(along, detour[1] + swerve / 2, swerve),
-        )
+        out = ramp(along, start - swerve / 2, swerve)
+        back = ramp(along, detour[1] + swerve / 2, swerve)
         offset += detour[2] * (out - back)
     route = Line.through(along, street.at(along, offset))
 

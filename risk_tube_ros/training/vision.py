@@ -52,10 +52,8 @@ class Sight(nn.Module):
         super().__init__()
         self.inflated = nn.Conv3d(CHANNELS, CLIP_FEATURES, (len(AGES), 3, 3), (1, 2, 2), (0, 1, 1))
         cells = (SCENE_SHAPE[1] + 1) // 2 * (SCENE_SHAPE[2] // 2)
-        self.to_ego, self.to_object = (
-            nn.Linear(CLIP_FEATURES * cells, width),
-            nn.Linear(LOOK_FEATURES, width),
-        )
+        self.to_ego = nn.Linear(CLIP_FEATURES * cells, width)
+        self.to_object = nn.Linear(LOOK_FEATURES, width)
         self.dropout = nn.Dropout(0.5)
         for layer in self.to_ego, self.to_object:
             nn.init.zeros_(layer.weight)

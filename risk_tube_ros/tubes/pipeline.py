@@ -71,10 +71,8 @@ class Pipeline:
     def warm_up(self) -> None:
         """Pay for imports and first runs before the first frame, instead of during it."""
         rehearsal, camera = Pipeline(self.settings, self.model), Camera.from_fov(640, 480, 70)
-        car, image = (
-            Detections.of([[300, 230, 360, 280]], [1], ["car"]),
-            np.zeros((480, 640, 3), np.uint8),
-        )
+        car = Detections.of([[300, 230, 360, 280]], [1], ["car"])
+        image = np.zeros((480, 640, 3), np.uint8)
         for stamp in 0, NANO // 10:
             rehearsal.process(Frame(stamp, camera, car, image=image.view))
 

@@ -39,5 +39,5 @@ def merge_phantoms(states: Array, now: Observation) -> Array:
         return states
     merged = states.copy()
     merged[rows] = State.CLEAR.value
-    merged[rows[now.layout.along[rows].argmin()]] = hull(states[rows].any(0))
+    merged[rows[now.layout.along[rows].argmin()]] = hull(states[rows].max(0) > 0)
     return merged

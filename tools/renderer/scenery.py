@@ -100,10 +100,8 @@ def houses(
         end = start + rng.integers(6, 9)
         if (np.abs(junctions - front[start]) < JUNCTION_ROOM).any():
             continue
-        storeys, colour = (
-            rng.integers(2, 5),
-            rng.uniform(150, 225) * rng.uniform([0.95, 0.8, 0.68], [1.05, 0.98, 0.92]),
-        )
+        storeys = rng.integers(2, 5)
+        colour = rng.uniform(150, 225) * rng.uniform([0.95, 0.8, 0.68], [1.05, 0.98, 0.92])
         corners = np.array(
             [front[start] + 9 * back[start], front[start], front[end], front[end] + 9 * back[end]]
         )

@@ -88,11 +88,9 @@ def prototype(engine: EngineCore, kind: type | None) -> NodePath:
 
 class Stage:
     def __init__(self, engine: EngineCore, scene: dict) -> None:
-        self.engine, self.camera, rng = (
-            engine,
-            scene["camera"],
-            np.random.default_rng(scene["seed"]),
-        )
+        self.engine = engine
+        self.camera = scene["camera"]
+        rng = np.random.default_rng(scene["seed"])
         engine.worldNP.getChildren().detach()
         engine.pbr_worldNP.node().removeAllChildren()
         scenery.build(engine.worldNP, scene, rng)

@@ -1,0 +1,36 @@
+"""Each stage and interface beside its baseline, in one run: `make bench`.
+
+python -m benchmarks.speed [PART ...]     parts: tubes detector topics commands
+
+The detector's recall needs RISK_TUBE_DATA. Other inputs are seeded apart from training and tuning.
+"""
+
+import platform
+import re
+import sys
+from pathlib import Path
+
+from tabulate import tabulate
+
+from benchmarks.speed.commands import commands
+from benchmarks.speed.detector import detector
+from benchmarks.speed.topics import topics
+from benchmarks.speed.tubes import tubes
+from risk_tube_ros.core.processes import cores
+
+PARTS = {"tubes": tubes, "detector": detector, "topics": topics, "commands": commands}
+
+
+def hardware() -> str:
+    about = Path("/proc/cpuinfo").read_text()
+    name = re.search(r"model name\s*: (.*)", about)
+    extensions = sorted(set(re.findall(r"\b(avx2|avx\w*vnni|amx_int8|asimddp)\b", about)))
+    parts = name[1] if name else platform.machine(), f"{cores()} cores", *extensions
+    return f"{', '.join(parts)}, Python {platform.python_version()}"
+
+
+if __name__ == "__main__":
+    print(hardware())
+    for name in sys.argv[1:] or PARTS:
+        table = tabulate(list(PARTS[name]()), [name, "measured", "against its baseline"], "github")
+        print(f"\n{table}", flush=True)

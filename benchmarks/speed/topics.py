@@ -1,0 +1,96 @@
+"""Through the topics: from a publish to a subscriber's callback."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import Any
+
+import cv2
+import numpy as np
+
+from benchmarks.soak import resident_megabytes
+from benchmarks.speed.common import Row, pictures, timed, traffic
+from risk_tube_msgs.msg import RiskTubeArray
+from risk_tube_ros.core.camera import Camera
+from risk_tube_ros.core.frames import NANO, Ego, Frame
+from risk_tube_ros.core.settings import DetectorSettings
+from risk_tube_ros.detection.detector import Detector
+from risk_tube_ros.messages import compose
+from risk_tube_ros.messages.compose import Message, messages_of
+from risk_tube_ros.messages.convert import stamp_of
+from risk_tube_ros.ros.launching import isolate, node_process
+from risk_tube_ros.ros.player import player
+
+CAMERA, RATE = Camera.from_fov(800, 600, 80), 20
+Source = Callable[[int], list[Message]]  # the messages for a tick
+
+
+def _stamp(tick: int) -> int:
+    return 1000 * NANO + tick * NANO // RATE
+
+
+def _measure(nodes: list[str], source: Source, seconds: int) -> tuple[float, float, str]:
+    """The median and p99 latency in ms; and the first node's start-up and memory."""
+    latencies, heard, sent = [], [], dict[int, float]()
+
+    def on_tubes(tubes: Any) -> None:
+        heard.append(time.perf_counter())
+        if tubes.status:
+            latencies.append(1e3 * (heard[-1] - sent[stamp_of(tubes)]))
+
+    with player({}, "base_link", 0) as node, ExitStack() as stack:
+        node.create_subscription(RiskTubeArray, "/risk_tubes", on_tubes, 10)
+        began, first = time.perf_counter(), stack.enter_context(node_process(nodes[0], {}, {}))
+        node.wait(60, lambda: heard)
+        for name in nodes[1:]:
+            stack.enter_context(node_process(name, {}, {}))
+            node.wait(60, lambda: node.count_publishers("/detections"))
+        start = time.monotonic()
+        for tick in range(RATE * seconds):
+            stamp, messages = _stamp(tick), source(tick)
+            node.wait(start + tick / RATE - time.monotonic())
+            sent[stamp] = time.perf_counter()
+            for message in messages:
+                node.send(message)
+        facts = f"{heard[0] - began:.1f} s, {resident_megabytes(first.pid)} MB"
+    return *np.percentile(latencies[len(latencies) // 10 :], [50, 99]), facts
+
+
+def _camera() -> Source:
+    images = [cv2.cvtColor(each, cv2.COLOR_BGR2BGRA) for each in pictures((800, 600), 1)]
+
+    def source(tick: int) -> list[Message]:
+        image = compose.image(_stamp(tick), images[tick // 2 % len(images)])
+        image = replace(image, encoding="bgra8", step=4 * CAMERA.width)
+        frame = Frame(_stamp(tick), CAMERA, None, Ego(8 * tick / RATE + 0j, 0, 8))
+        return [*messages_of(frame), compose.serialised("image", image)]
+
+    return source
+
+
+def _boxes(objects: int, seconds: int) -> Source:
+    """The 10 Hz traffic, played twice as fast."""
+    ready = [
+        list(messages_of(replace(frame, stamp_ns=_stamp(tick), ego=replace(frame.ego, speed=16))))
+        for tick, frame in enumerate(traffic(objects, RATE * seconds))
+    ]
+    return ready.__getitem__
+
+
+def topics() -> Iterator[Row]:
+    isolate()
+    for objects in 1, 30, 300:
+        median, p99, _ = _measure(["risk_tube_node"], _boxes(objects, 10), 10)
+        yield f"{objects} boxes to subscriber", f"median {median:.0f} ms, p99 {p99:.0f} ms", ""
+
+    baseline = timed(Detector(DetectorSettings()).detect, pictures((800, 600), 5)) + 1e3 / RATE
+    yield "the detector alone, plus one camera period", f"{baseline:.0f} ms", ""
+    for name, nodes in {
+        "two processes": ["risk_tube_node", "detector_node"],
+        "one process": ["perception_node"],
+    }.items():
+        median, p99, facts = _measure(nodes, _camera(), 40)
+        measured = f"median {median:.0f} ms, p99 {p99:.0f} ms"
+        yield f"camera to subscriber, {name}", measured, f"p99 {p99 / baseline:.2f}x"
+        yield f"{nodes[0]}: start-up, memory", facts, ""

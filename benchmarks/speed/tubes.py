@@ -1,0 +1,47 @@
+"""Boxes to tubes, from Python."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import cycle
+
+from benchmarks.speed.common import CAMERA, Row, pictures, timed, traffic
+from risk_tube_ros.core.arrays import Array
+from risk_tube_ros.core.frames import Detections
+from risk_tube_ros.core.settings import TubeSettings
+from risk_tube_ros.detection.extension import Extension, box_features, extended
+from risk_tube_ros.tubes.pipeline import Pipeline
+
+
+def _stand_in() -> float:
+    """For the paper's code."""
+    import torch
+    import torchvision
+
+    networks = [torchvision.models.resnet50().eval() for _ in range(2)]
+    with torch.no_grad():
+        clips = [torch.rand(3, 3, 256, 900)] * 4
+        return timed(lambda frames: [each(frames) for each in networks], clips)
+
+
+def tubes() -> Iterator[Row]:
+    baseline = _stand_in()
+    yield "stand-in: two ResNet-50 passes over three frames", f"{baseline:.0f} ms", ""
+    time.sleep(1)  # torch's threads spin for a while
+    for objects, frames in (1, 400), (30, 400), (300, 100):
+        ms = timed(Pipeline().process, traffic(objects, frames))
+        yield f"boxes to tubes, {objects} objects", f"{ms:.2f} ms", f"{baseline / ms:.0f}x"
+
+    pairs = zip(traffic(12, 200), cycle(pictures((900, 256), 10)))
+    seen = (replace(frame, image=picture.view) for frame, picture in pairs)
+    ms = timed(Pipeline(TubeSettings(model="visual")).process, seen)
+    yield "the same with the visual model, 12 objects", f"{ms:.1f} ms", f"{baseline / ms:.0f}x"
+
+    head = Extension.named(None)
+
+    def extend(found: Detections) -> Array:
+        features = box_features(found.boxes, kinds := found.kinds, found.scores, CAMERA.bounds)
+        return extended(found.boxes, head.margins(features, kinds, None, None), CAMERA.bounds)
+
+    ms = timed(extend, [frame.detections for frame in traffic(30, 500)])
+    yield "extension of 30 boxes", f"{ms:.2f} ms", ""
