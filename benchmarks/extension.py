@@ -32,6 +32,7 @@ from risk_tube_ros.training.extension import calibrate_extension, fit_extension
 
 FOLDS, BUDGET, CONTAINMENT = 4, 0.01, 0.9
 DEFAULTS_BUDGET = 0.003
+CONFORMAL = "ours, conformal for 90%"
 
 
 def boxes_by_method(known: Found, new: Found, default: Extension) -> dict[str, Array]:
@@ -48,11 +49,14 @@ def boxes_by_method(known: Found, new: Found, default: Extension) -> dict[str, A
         "paper, -ln IOG": extend(fit_extension(known, "", "paper-log", BUDGET), new),
         "ours, fitted": extend(ours, new),
         "ours, default": extend(default, new),
-        "fixed factor for 90%": with_margins(
-            new, np.quantile(needed_margins(matched).max(1), CONTAINMENT)
-        ),
-        "ours, conformal for 90%": extend(ours, new, CONTAINMENT),
+        CONFORMAL: extend(ours, new, CONTAINMENT),
     }
+
+
+def fixed_factor_like(found: Found, boxes: Array) -> Array:
+    """The least that contains as many objects as `boxes` do, chosen on the very same data."""
+    needed = needed_margins(found[well_matched(found)]).max(1)
+    return with_margins(found, np.quantile(needed, overlap_figures(found, boxes)["containment"]))
 
 
 def main() -> None:
@@ -74,6 +78,7 @@ def main() -> None:
             known, new = found[folds != fold], found[folds == fold]
             for name, part in boxes_by_method(known, new, default_without(new)).items():
                 boxes.setdefault(name, found.boxes.copy())[folds == fold] = part
+        boxes["fixed factor that contains as many"] = fixed_factor_like(found, boxes[CONFORMAL])
         lines = [
             {
                 path.name: name,

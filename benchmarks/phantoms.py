@@ -1,14 +1,14 @@
 """Does somebody who steps out have a tube 1 s before they can first be seen?
 
-python -m benchmarks.phantoms [--scenarios 300]
+python -m benchmarks.phantoms [--scenarios 600]
 """
 
 import argparse
-from functools import partial
 
 import numpy as np
 from tabulate import tabulate
 
+from risk_tube_ros.core.arrays import Array
 from risk_tube_ros.core.processes import in_parallel
 from risk_tube_ros.core.risk import TICK, true_risks
 from risk_tube_ros.core.settings import TubeSettings
@@ -16,18 +16,20 @@ from risk_tube_ros.evaluation.measure import model_named
 from risk_tube_ros.simulation.generate import generated_drive
 from risk_tube_ros.simulation.hazards import HAZARDS, hidden_pedestrian, hidden_vehicle
 from risk_tube_ros.tubes.pipeline import Pipeline
+from risk_tube_ros.tubes.result import Tubes
 
-SEED, LEAD = 310, 1.0
+SEED, LEAD = 320, 1.0
 SUBJECT = 1  # the id of a hazard's first actor
 REACH = 6.0  # m between a tube and the person that it is taken to be on
+HEADERS = "covered", "no further away", "at their place", "steps in that tube", "true steps"
 
 
 def _pipeline(phantoms: bool) -> Pipeline:
     return Pipeline(TubeSettings(phantoms=phantoms), model_named("kinematic"))
 
 
-def warned(phantoms: bool, index: int) -> tuple[bool, bool] | None:
-    """Whether any phantom, and whether a tube at the right place, holds the true steps."""
+def warned(index: int) -> list[list[float]] | None:
+    """With phantoms and without: the columns of HEADERS, for somebody who steps out."""
     hazard = hidden_vehicle if index % 8 == 7 else hidden_pedestrian
     drive = generated_drive([SEED, index], [hazard])
     assert drive.truth is not None
@@ -45,14 +47,19 @@ def warned(phantoms: bool, index: int) -> tuple[bool, bool] | None:
     if (steps := true_risks(truth.ego, truth.sightings, stamp, 1.8).get(SUBJECT)) is None:
         return None
 
-    *_, result = map(_pipeline(phantoms).process, earlier)
-    assert result and result.tubes is not None
     place = truth.ego_at(stamp).to_local(np.interp(stamp, times, truth.sightings.centres[own]))
-    tubes = result.tubes[(result.tubes.states[:, steps] > 0).all(1)]
-    there = (np.abs(tubes.position - place) < REACH + 0.15 * abs(place)) & (
-        tubes.phantom | (tubes.label == "person")
-    )
-    return bool(tubes.phantom.any() or there.any()), bool(there.any())
+    results = ([*map(_pipeline(phantoms).process, earlier)][-1] for phantoms in (True, False))
+    return [_judged(result.tubes, steps, place) for result in results]
+
+
+def _judged(tubes: Tubes, steps: Array, place: complex) -> list[float]:
+    """One phantom stands for a whole row, so it counts wherever it is."""
+    tubes, slack = tubes[(tubes.states[:, steps] > 0).all(1)], REACH + 0.15 * abs(place)
+    there = (np.abs(tubes.position - place) < slack) & (tubes.phantom | (tubes.label == "person"))
+    covering = tubes[there | tubes.phantom]
+    binds = (np.abs(covering.position) < abs(place) + slack).any()
+    length = (covering.states > 0).sum(1).min() if covering else np.nan
+    return [bool(covering), binds, there.any(), length, steps.sum()]
 
 
 def phantom_steps(index: int) -> tuple[int, int]:
@@ -65,22 +72,13 @@ def phantom_steps(index: int) -> tuple[int, int]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--scenarios", type=int, default=300)
-    count, lines = parser.parse_args().scenarios, []
-    for phantoms in True, False:
-        cases = list(
-            filter(None, in_parallel(partial(warned, phantoms), range(count), "stepping out"))
-        )
-        lines.append(["with phantoms" if phantoms else "without", len(cases), *np.mean(cases, 0)])
-    print(
-        tabulate(
-            lines,
-            ["", "road users", "interval covered", "and at their place"],
-            "github",
-            floatfmt=".3f",
-        )
-    )
-    steps, frames = np.sum(list(in_parallel(phantom_steps, range(count // 3), "harmless")), 0)
+    parser.add_argument("--scenarios", type=int, default=600)
+    count = parser.parse_args().scenarios
+    cases = list(filter(None, in_parallel(warned, range(count), "stepping out")))
+    with_phantoms, without = np.nanmean(cases, 0)
+    lines = ["with phantoms", *with_phantoms], ["without", *without]
+    print(tabulate(lines, [f"{len(cases)} road users", *HEADERS], "github", floatfmt=".3f"))
+    steps, frames = np.sum(list(in_parallel(phantom_steps, range(count // 6), "harmless")), 0)
     print(f"\nPhantom steps per frame in harmless scenes: {steps / frames:.2f}")
 
 

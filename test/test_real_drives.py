@@ -4,50 +4,29 @@ import json
 
 import numpy as np
 import pytest
-from scenes import lines, real_tubes
+from scenes import lines
+
+from benchmarks.clips import CLIPS
+
+SLOW_AND_WIDE = ["--fps=3", "--fov=100"]
 
 
-def has_tube(record, labels, at):
-    x, y = at
-    return any(
-        t["label"] in labels and t["box"][0] < x < t["box"][2] and t["box"][1] < y < t["box"][3]
-        for t in real_tubes(record)
-    )
-
-
-def test_the_car_ahead_has_a_tube_all_the_way_to_the_stop(cli, data):
-    records = lines(
-        cli("run", data / "clips/kitti_stop_behind_car", "--fov", 81, "--camera-height", 1.65)
-    )
-    assert all(has_tube(record, {"car"}, (630, 260)) for record in records)
-
-
-@pytest.mark.parametrize("flags", [[], ["--fps", 3, "--fov", 100]])
-def test_the_van_keeps_its_tube_up_to_the_impact(cli, data, flags):
-    records = lines(cli("run", data / "clips/carla_collision", *flags))
-    assert all(has_tube(record, {"car", "truck", "bus"}, (430, 110)) for record in records[14:])
-
-
-@pytest.mark.parametrize("flags", [[], ["--fps", 3, "--fov", 100]])
-def test_the_crossing_pedestrian_has_a_tube(cli, data, flags):
-    records = lines(cli("run", data / "clips/carla_interactive", *flags))
-    assert (
-        sum(
-            any(tube["label"] == "person" for tube in real_tubes(record))
-            for record in records[9:25]
-        )
-        >= 10
-    )
-
-
-def test_a_free_motorway_lane_is_no_risk(cli, data):
-    records = lines(cli("run", data / "clips/highway.mp4"))
-    assert (
-        np.mean(
-            [not any("risk" in tube["states"] for tube in record["tubes"]) for record in records]
-        )
-        >= 0.8
-    )
+@pytest.mark.parametrize(
+    ("name", "flags", "share"),
+    [
+        ("kitti_stop_behind_car", [], 1),
+        ("carla_collision", [], 1),
+        ("carla_collision", SLOW_AND_WIDE, 1),
+        ("carla_collision", ["--model=visual"], 1),
+        ("carla_interactive", [], 0.6),
+        ("carla_interactive", SLOW_AND_WIDE, 0.6),
+        ("highway.mp4", [], 0.8),
+    ],
+)
+def test_each_clip_has_the_tubes_that_it_should(cli, data, name, flags, share):
+    own = [f"--{key.replace('_', '-')}={value}" for key, value in CLIPS[name].settings.items()]
+    records = lines(cli("run", data / "clips" / name, *own, *flags))
+    assert np.mean(CLIPS[name].verdicts(records)) >= share
 
 
 def test_the_promise_holds_on_kitti(cli, data, tmp_path):

@@ -81,8 +81,8 @@ def _labelled(samples: list[Sample]) -> list[Sample]:
 
 
 def _lower_edge(samples: list[Sample], category: Category, group: Group, coverage: float) -> float:
-    if group is Group.PHANTOM:  # most of the allowed misses go to hiding places without one
-        coverage = 1 - (1 - coverage) / 4
+    if group is Group.PHANTOM:  # half of the allowed misses go to hiding places without one
+        coverage = (1 + coverage) / 2
     labelled, everything = _labelled(samples), cell_name(None, None)
     tails = [tail for sample in labelled if (tail := sample.tail(category, group, coverage))]
     tails = tails or [sample.lower[everything] for sample in labelled if everything in sample.lower]

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import lightning
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 
 from risk_tube_ros.core.errors import InputError
 from risk_tube_ros.core.files import digest, replacing
@@ -62,7 +62,7 @@ def train_model(
     with replacing(output) as folder:
         folder.mkdir()
         export_network(network, folder / NETWORK)
-        save_file(network.state_dict(), folder / WEIGHTS)
+        (folder / WEIGHTS).write_bytes(save(network.state_dict()))
         if encoder:
             shutil.copy(encoder, folder)
         hashes = {path.name: digest(path) for path in folder.glob("*.onnx")}
