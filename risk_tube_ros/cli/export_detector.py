@@ -27,7 +27,7 @@ class Options(Settings):
     """Write this file instead."""
     precision: Literal["int8", "fp16", "fp32"] = "int8"
     """Of that file, or of the CPU's. fp16 is for a GPU."""
-    pixels: int = Field(360_000, ge=20_000, le=4_000_000)
+    pixels: int = Field(400_000, ge=20_000, le=4_000_000)
     """Images are scaled to about this many pixels. Fewer are faster, and lose distant objects."""
     if_missing: bool = False
     """Do nothing if the file exists."""
