@@ -28,8 +28,8 @@ def _pipeline(phantoms: bool) -> Pipeline:
     return Pipeline(TubeSettings(phantoms=phantoms), model_named("kinematic"))
 
 
-def warned(index: int) -> list[list[float]] | None:
-    """With phantoms and without: the columns of HEADERS, for somebody who steps out."""
+def warned(index: int) -> tuple[bool, list[list[float]]] | None:
+    """Whether somebody who steps out was never seen before; HEADERS with phantoms and without."""
     hazard = hidden_vehicle if index % 8 == 7 else hidden_pedestrian
     drive = generated_drive([SEED, index], [hazard])
     assert drive.truth is not None
@@ -49,7 +49,8 @@ def warned(index: int) -> list[list[float]] | None:
 
     place = truth.ego_at(stamp).to_local(np.interp(stamp, times, truth.sightings.centres[own]))
     results = ([*map(_pipeline(phantoms).process, earlier)][-1] for phantoms in (True, False))
-    return [_judged(result.tubes, steps, place) for result in results]
+    unseen = emerging[-1] == seen[1]
+    return unseen, [_judged(result.tubes, steps, place) for result in results]
 
 
 def _judged(tubes: Tubes, steps: Array, place: complex) -> list[float]:
@@ -75,9 +76,16 @@ def main() -> None:
     parser.add_argument("--scenarios", type=int, default=600)
     count = parser.parse_args().scenarios
     cases = list(filter(None, in_parallel(warned, range(count), "stepping out")))
-    with_phantoms, without = np.nanmean(cases, 0)
-    lines = ["with phantoms", *with_phantoms], ["without", *without]
-    print(tabulate(lines, [f"{len(cases)} road users", *HEADERS], "github", floatfmt=".3f"))
+    groups = {
+        "never seen before": [figures for unseen, figures in cases if unseen],
+        "also those who were hidden again": [figures for _, figures in cases],
+    }
+    lines = [
+        [name, len(group), phantoms, *figures]
+        for name, group in groups.items()
+        for phantoms, figures in zip(("on", "off"), np.nanmean(group, 0), strict=True)
+    ]
+    print(tabulate(lines, ["road users", "", "phantoms", *HEADERS], "github", floatfmt=".3f"))
     steps, frames = np.sum(list(in_parallel(phantom_steps, range(count // 6), "harmless")), 0)
     print(f"\nPhantom steps per frame in harmless scenes: {steps / frames:.2f}")
 

@@ -84,12 +84,12 @@ def topics() -> Iterator[Row]:
         median, p99, _ = _measure(["risk_tube_node"], _boxes(objects, 10), 10)
         yield f"{objects} boxes to subscriber", f"median {median:.0f} ms, p99 {p99:.0f} ms", ""
 
-    baseline = timed(Detector(DetectorSettings()).detect, pictures((800, 600), 5)) + 1e3 / RATE
-    yield "the detector alone, plus one camera period", f"{baseline:.0f} ms", ""
     for name, nodes in {
         "two processes": ["risk_tube_node", "detector_node"],
         "one process": ["perception_node"],
     }.items():
+        baseline = timed(Detector(DetectorSettings()).detect, pictures((800, 600), 3)) + 1e3 / RATE
+        yield "the detector alone, plus one camera period", f"{baseline:.0f} ms", ""
         median, p99, facts = _measure(nodes, _camera(), 40)
         measured = f"median {median:.0f} ms, p99 {p99:.0f} ms"
         yield f"camera to subscriber, {name}", measured, f"p99 {p99 / baseline:.2f}x"

@@ -30,7 +30,7 @@ def tubes() -> Iterator[Row]:
     time.sleep(1)  # torch's threads spin for a while
     for objects, frames in (1, 400), (30, 400), (300, 100):
         ms = timed(Pipeline().process, traffic(objects, frames))
-        yield f"boxes to tubes, {objects} objects", f"{ms:.2f} ms", f"{baseline / ms:.0f}x"
+        yield f"boxes to tubes, objects: {objects}", f"{ms:.2f} ms", f"{baseline / ms:.0f}x"
 
     pairs = zip(traffic(12, 200), cycle(pictures((900, 256), 10)))
     seen = (replace(frame, image=picture.view) for frame, picture in pairs)

@@ -16,7 +16,7 @@ from rclpy.node import Node
 
 from risk_tube_ros.core.errors import InputError
 from risk_tube_ros.core.settings import LIVE, SettingsT, checked
-from risk_tube_ros.ros.inputs import Input
+from risk_tube_ros.ros.inputs import Input, survived
 
 MATCHING = 0.25  # s between looks at the publishers
 REPORTING = 1.0  # s between diagnostics
@@ -50,10 +50,8 @@ class SettingsNode(Node, Generic[SettingsT]):
         """A timer on the wall clock, which also runs while simulated time stands still."""
 
         def guarded() -> None:
-            try:
+            with survived(self, f"the timer {callback.__name__} failed"):
                 callback()
-            except Exception as error:  # as for messages: one failure must not end the node
-                self.get_logger().error(f"{callback.__name__}: {error!r}", throttle_duration_sec=2)
 
         return self.create_timer(seconds, guarded, clock=self._steady)
 

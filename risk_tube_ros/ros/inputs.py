@@ -1,10 +1,21 @@
 """Subscriptions that match whoever publishes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+
+
+@contextmanager
+def survived(node: Node, consequence: str) -> Iterator[None]:
+    """One bad message or one failure must not end a node."""
+    try:
+        yield
+    except Exception as error:
+        if node.context.ok():  # or else the shutdown came in the middle of the block
+            node.get_logger().warning(f"{consequence}: {error}", throttle_duration_sec=2)
 
 
 class Input:
@@ -65,8 +76,5 @@ class Input:
 
     def _receive(self, message: Any) -> None:
         self.count += 1
-        try:
+        with survived(self._node, f"dropped a message on {self.topic}"):
             self._callback(message)
-        except Exception as error:  # one bad message must not end the node
-            warning = f"dropped a message on {self.topic}: {error}"
-            self._node.get_logger().warning(warning, throttle_duration_sec=2)

@@ -1,6 +1,7 @@
 """risk_tube_node: converts messages, calls the pipeline, and converts back."""
 
 import time
+from array import array
 from collections import deque
 from collections.abc import Mapping
 from contextlib import suppress
@@ -24,6 +25,7 @@ from risk_tube_ros.core.status import Reason, Status
 from risk_tube_ros.drawing.overlay import annotated
 from risk_tube_ros.messages.assembler import WAIT, Assembler
 from risk_tube_ros.messages.convert import detections_of, stamp_of
+from risk_tube_ros.messages.images import is_compressed
 from risk_tube_ros.ros import outputs
 from risk_tube_ros.ros.base import SettingsNode, Silence
 from risk_tube_ros.ros.markers import markers_of
@@ -61,9 +63,7 @@ class RiskTubeNode(SettingsNode[RiskNodeSettings]):
         self.listen("camera_info", self._assembler.add_camera_info, CameraInfo, depth=5)
         self.listen("odom", self._then_check(self._assembler.odometry.add), Odometry, depth=50)
         self.listen("plan", self._then_check(self._assembler.add_plan), Path)
-        self.listen(
-            "image", self._then_check(self._assembler.add_image), Image, CompressedImage, depth=2
-        )
+        self.listen("image", self._then_check(self._on_image), Image, CompressedImage, depth=2)
         self.listen("detections", self._then_check(self._on_detections), Detection2DArray)
         self.listen("risk_feedback", self._on_feedback, RiskFeedback, depth=100)
         self.create_service(Trigger, "~/reset", self._on_reset)
@@ -104,11 +104,15 @@ class RiskTubeNode(SettingsNode[RiskNodeSettings]):
 
         return callback
 
+    def _on_image(self, message: Any) -> None:
+        wanted = self._pipeline.model.needs_images or self._image.get_subscription_count() > 0
+        if not wanted and not is_compressed(message):
+            message.data = array("B")  # only its size is needed
+        self._assembler.wants_images = wanted
+        self._assembler.add_image(message)
+
     def _on_detections(self, message: Any) -> None:
         self._process()
-        self._assembler.wants_images = (
-            self._pipeline.model.needs_images or self._image.get_subscription_count() > 0
-        )
         self._waiting = stamp_of(message), detections_of(message)
         self._deadline.reset()
 
