@@ -30,8 +30,8 @@ def _stamp(tick: int) -> int:
     return 1000 * NANO + tick * NANO // RATE
 
 
-def _measure(nodes: list[str], source: Source, seconds: int) -> tuple[float, float, str]:
-    """The median and p99 latency in ms; and the first node's start-up and memory."""
+def _measure(nodes: list[str], source: Source, seconds: int) -> tuple[float, float, int]:
+    """The median and p99 latency in ms; and the first node's memory in MB."""
     latencies, heard, sent = [], [], dict[int, float]()
 
     def on_tubes(tubes: Any) -> None:
@@ -41,7 +41,7 @@ def _measure(nodes: list[str], source: Source, seconds: int) -> tuple[float, flo
 
     with player({}, "base_link", 0) as node, ExitStack() as stack:
         node.create_subscription(RiskTubeArray, "/risk_tubes", on_tubes, 10)
-        began, first = time.perf_counter(), stack.enter_context(node_process(nodes[0], {}, {}))
+        first = stack.enter_context(node_process(nodes[0], {}, {}))
         node.wait(60, lambda: heard)
         for name in nodes[1:]:
             stack.enter_context(node_process(name, {}, {}))
@@ -53,8 +53,19 @@ def _measure(nodes: list[str], source: Source, seconds: int) -> tuple[float, flo
             sent[stamp] = time.perf_counter()
             for message in messages:
                 node.send(message)
-        facts = f"{heard[0] - began:.1f} s, {resident_megabytes(first.pid)} MB"
-    return *np.percentile(latencies[len(latencies) // 10 :], [50, 99]), facts
+        megabytes = resident_megabytes(first.pid)
+    return *np.percentile(latencies[len(latencies) // 10 :], [50, 99]), megabytes
+
+
+def _start_up() -> float:
+    """Seconds until a subscriber hears the risk node, DDS's discovery included."""
+    heard = list[Any]()
+    with player({}, "base_link", 0) as node:
+        node.create_subscription(RiskTubeArray, "/risk_tubes", heard.append, 10)
+        began = time.perf_counter()
+        with node_process("risk_tube_node", {}, {}):
+            node.wait(60, lambda: heard)
+            return time.perf_counter() - began
 
 
 def _camera() -> Source:
@@ -80,6 +91,8 @@ def _boxes(objects: int, seconds: int) -> Source:
 
 def topics() -> Iterator[Row]:
     isolate()
+    median, longest = np.percentile([_start_up() for _ in range(9)], [50, 100])
+    yield "start-up of risk_tube_node", f"median {median:.1f} s, longest {longest:.1f} s", ""
     for objects in 1, 30, 300:
         median, p99, _ = _measure(["risk_tube_node"], _boxes(objects, 10), 10)
         yield f"{objects} boxes to subscriber", f"median {median:.0f} ms, p99 {p99:.0f} ms", ""
@@ -90,7 +103,7 @@ def topics() -> Iterator[Row]:
     }.items():
         baseline = timed(Detector(DetectorSettings()).detect, pictures((800, 600), 3)) + 1e3 / RATE
         yield "the detector alone, plus one camera period", f"{baseline:.0f} ms", ""
-        median, p99, facts = _measure(nodes, _camera(), 40)
+        median, p99, megabytes = _measure(nodes, _camera(), 40)
         measured = f"median {median:.0f} ms, p99 {p99:.0f} ms"
         yield f"camera to subscriber, {name}", measured, f"p99 {p99 / baseline:.2f}x"
-        yield f"{nodes[0]}: start-up, memory", facts, ""
+        yield f"memory of {nodes[0]}", f"{megabytes} MB", ""
