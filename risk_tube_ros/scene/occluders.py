@@ -18,7 +18,7 @@ from risk_tube_ros.scene.tracks import Tracks
 STANDING = 2.5, 0.7  # m/s, or share of the ego's speed; speeds of parked vehicles err by so much
 MOVING_OFF = 3.0  # m/s that a slow ego may soon have
 BESIDE = 0.5  # m from the path to the occluder's middle; nearer ones are in the way themselves
-KERBSIDE = 3.5  # m from the path to its side; beyond it, a walker is seen in time
+KERBSIDE = 4.0  # m from the path to its side; beyond it, a walker is seen in time
 JUNCTION = 9.0  # m, likewise, for a lorry or bus that could hide a crossing car
 CAR_HIDER = 2.3  # m of height
 MEMORY = 6.0  # s

@@ -7,7 +7,7 @@ import numpy as np
 from risk_tube_ros.core.arrays import Array, columns
 from risk_tube_ros.core.camera import Camera, clip
 from risk_tube_ros.core.frames import Ego
-from risk_tube_ros.core.labels import LABELS, ONE_HOT, VULNERABLE, Kind
+from risk_tube_ros.core.labels import LABELS, ONE_HOT, Kind
 from risk_tube_ros.scene import bodies
 from risk_tube_ros.scene.layout import Layout
 from risk_tube_ros.scene.motion import first_covariances
@@ -17,14 +17,10 @@ from risk_tube_ros.scene.tracks import Tracks
 PHANTOM_IDS = 1 << 30  # added to the occluder's id
 WALKING = 1.5  # m/s
 DRIVING = 6.0  # m/s
-GIVE_WAY = 2.0  # m between a phantom and a road user who has come out
-FRESH = 2.0  # s for which a track counts as just come out
 
 
-def phantoms_behind(
-    occluders: Tracks, at: Layout, tracks: Tracks, ego: Ego, camera: Camera
-) -> Tracks | None:
-    """One just beyond each occluder, heading for the path, unless one of `tracks` has come out."""
+def phantoms_behind(occluders: Tracks, at: Layout, ego: Ego, camera: Camera) -> Tracks | None:
+    """One just beyond each occluder, heading for the path."""
     if not occluders:
         return None
     kinds = np.where(at.near_side > KERBSIDE, Kind.CAR.value, Kind.PERSON.value)
@@ -32,15 +28,12 @@ def phantoms_behind(
     centres = at.centres + at.tangents * (at.half_along + 0.3 + size[:, 1] / 2)
     centres += inward * (at.half_across - 0.2 - size[:, 0] / 2)
     centres, heading = ego.to_world(centres), inward * ego.heading
-    fresh = bodies.centres(tracks.states[VULNERABLE[tracks.kinds] & (tracks.age < FRESH)])
-    free = (np.abs(centres[:, None] - fresh) > GIVE_WAY).all(1)
-
     velocity = heading * np.where(kinds == Kind.CAR.value, DRIVING, WALKING)
     motion = centres.real, centres.imag, velocity.real, velocity.imag, np.angle(heading)
     states = columns(*motion, *size.T, 0)
     rays = camera.cuboid_boxes(ego.to_local(bodies.outlines_of(states)), size[:, 2])
     phantoms = _as_tracks(occluders.ids, states, occluders.covariances, kinds, rays, camera)
-    return replace(phantoms, age=occluders.age, occluders=occluders.ids)[free]
+    return replace(phantoms, age=occluders.age, occluders=occluders.ids)
 
 
 def given_phantoms(boxes: dict[int, Array], ego: Ego, camera: Camera) -> Tracks:

@@ -56,7 +56,7 @@ class Scene:
         layout = Layout.of(tracks, ego, course.path)
         if frame.phantoms is None:
             occluders = self._occluders.update(tracks, layout, ego, camera, course.path, seconds)
-            phantoms = phantoms_behind(*occluders, tracks, ego, camera)
+            phantoms = phantoms_behind(*occluders, ego, camera)
         else:
             phantoms = given_phantoms(frame.phantoms, ego, camera)
         if phantoms and settings.phantoms:

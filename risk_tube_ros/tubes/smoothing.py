@@ -4,9 +4,14 @@ import numpy as np
 
 from risk_tube_ros.core.arrays import Array, lookup
 from risk_tube_ros.core.boxes import area
+from risk_tube_ros.core.labels import VULNERABLE
 from risk_tube_ros.core.risk import TICK, State, hull
+from risk_tube_ros.scene.hindsight import trusted
 from risk_tube_ros.scene.lifetimes import FILLING_SHARE
 from risk_tube_ros.scene.observation import Observation
+
+GIVE_WAY = 2.0  # m between a phantom and a road user who has come out
+FRESH = 2.0  # s for which a track counts as just come out
 
 
 class Hold:
@@ -33,11 +38,18 @@ class Hold:
 
 
 def merge_phantoms(states: Array, now: Observation) -> Array:
-    """Keep the nearest phantom with a tube, which binds, and let it stand for the others' steps."""
-    rows = np.flatnonzero(now.tracks.phantom & states.any(1))
-    if len(rows) < 2:
+    """Keep the nearest phantom with a tube, which binds, and let it stand for the others' steps.
+
+    A phantom gives way to somebody who has just come out at its place, once they have a tube
+    and are more than a glimpse.
+    """
+    tracks, at, flagged = now.tracks, now.layout, states.any(1)
+    phantom = tracks.phantom
+    if not len(rows := np.flatnonzero(phantom & flagged)):
         return states
-    merged = states.copy()
-    merged[rows] = State.CLEAR.value
-    merged[rows[now.layout.along[rows].argmin()]] = hull(states[rows].max(0) > 0)
+    come_out = at.centres[flagged & trusted(now) & VULNERABLE[tracks.kinds] & (tracks.age < FRESH)]
+    rows = rows[(np.abs(at.centres[rows, None] - come_out) > GIVE_WAY).all(1)]
+    merged = states * ~phantom[:, None]
+    if len(rows):
+        merged[rows[at.along[rows].argmin()]] = hull(states[rows].max(0) > 0)
     return merged
