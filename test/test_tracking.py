@@ -2,8 +2,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scenes import CAMERA, CROSSING, PARKED, STOPPED, Body, drive, real_tubes, run
+from scipy.optimize import linear_sum_assignment
 
+from risk_tube_ros.core.boxes import assign
 from risk_tube_ros.core.frames import Detections, Ego
 from risk_tube_ros.scene import bodies
 
@@ -111,3 +115,11 @@ def test_a_change_of_resolution_keeps_the_tracks(make_pipeline):
     (tube,) = run(make_pipeline(), frames)[-1]["tubes"]
     assert tube["track_id"] == 1
     assert tube["position"][0] == pytest.approx(45 - 8 * 2.9, abs=1)
+
+
+@given(st.integers(0, 8), st.integers(0, 8), st.integers(0, 999))
+def test_the_matching_is_the_cheapest(rows, columns, seed):
+    cost = np.random.default_rng(seed).normal(size=(rows, columns))
+    assert cost[assign(cost, np.isfinite(cost))].sum() == pytest.approx(
+        cost[linear_sum_assignment(cost)].sum()
+    )

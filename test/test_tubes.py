@@ -143,6 +143,11 @@ def test_a_phantom_gives_way_to_whoever_comes_out(make_pipeline):
     assert [tube["phantom"] for tube in tubes if tube["label"] == "person"] == [False]
 
 
+def test_one_stray_box_does_not_erase_a_phantom(make_pipeline):
+    frames = drive(LORRY)[:15] + drive(LORRY, Body("person", 34 - 4.5j, 1.5j))[15:16]
+    assert any(tube["phantom"] for tube in run(make_pipeline(), frames)[-1]["tubes"])
+
+
 def test_phantoms_change_no_other_tube(make_pipeline):
     on, off = (
         run(make_pipeline(phantoms=each), drive(LORRY, CROSSING))[-10] for each in (True, False)

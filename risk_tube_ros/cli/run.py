@@ -61,6 +61,7 @@ def main(options: Options) -> None:
                 faults[result.status_reason] += 1
             if lines:
                 lines.write(orjson.dumps(result.record(), option=JSON_LINE))
+                lines.flush()
             if draw:
                 draw(frame.stamp, _picture(frame, result, options))
 

@@ -39,6 +39,8 @@ def assign(cost: Array, allowed: Array) -> tuple[Array, Array]:
     """The rows and columns of the allowed pairs in the cheapest one-to-one matching."""
     if not allowed.any():
         return np.zeros(0, int), np.zeros(0, int)
+    if not np.isfinite(cost).all():  # the solver does not check, and could hang
+        raise FloatingPointError("a matching cost is not finite")
     partners = lap.lapjv(cost, extend_cost=True, return_cost=False)[0].astype(int)
     rows = np.flatnonzero(partners >= 0)
     columns = partners[rows]

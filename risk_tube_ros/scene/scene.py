@@ -54,12 +54,14 @@ class Scene:
         tracks = self._tracker.update(found, Moment(seconds, ego, frame.ego is not None, camera))
         course = course_of(ego, frame.plan if frame.ego else None, frame.stamp)
         layout = Layout.of(tracks, ego, course.path)
-        if frame.phantoms is None:
+        if not settings.phantoms:
+            phantoms, self._occluders = None, Occluders()
+        elif frame.phantoms is None:
             occluders = self._occluders.update(tracks, layout, ego, camera, course.path, seconds)
             phantoms = phantoms_behind(*occluders, ego, camera)
         else:
             phantoms = given_phantoms(frame.phantoms, ego, camera)
-        if phantoms and settings.phantoms:
+        if phantoms:
             tracks = Tracks.join([tracks, phantoms])
             layout = Layout.join([layout, Layout.of(phantoms, ego, course.path)])
         appearance = self._encoder.look(frame, tracks.boxes) if self._encoder else None
