@@ -20,6 +20,7 @@ from vision_msgs.msg import Detection2DArray
 from visualization_msgs.msg import Marker, MarkerArray
 
 from risk_tube_msgs.msg import RiskFeedback, RiskTube, RiskTubeArray, SpeedLimit
+from risk_tube_ros.core.camera import Camera
 from risk_tube_ros.core.frames import NANO
 from risk_tube_ros.core.risk import Category, State
 from risk_tube_ros.core.status import Reason, Status
@@ -113,6 +114,22 @@ def test_both_nodes_with_the_real_detector_give_what_run_gives(link, tubes, cli,
     assert "person" in [tube.label for tube in message.tubes]
     assert "person" in detections_of(link.until(lambda: extended)[-1]).labels
     assert link.until(lambda: stamp_of(pictures[-1]) == frames[-1].stamp_ns)
+
+
+def test_the_visual_model_pairs_images_with_late_detections_by_stamp(link, tubes, cli, tmp_path):
+    pictures = [frame.image for frame in islice(open_drive(SAMPLE, DriveSettings()).frames(), 12)]
+    frames = drive(CROSSING, seconds=1.2, camera=Camera.from_fov(768, 320, 80))
+    frames = [replace(frame, image=each) for frame, each in zip(frames, pictures, strict=True)]
+    expected = lines(cli("run", bag_of(tmp_path / "bag", frames), "--model", "visual"))[-1]
+    started(link, tubes, model="visual")
+    link.warm_up(frames[0], tubes)
+    for frame in frames:
+        link.send(compose.messages_of(replace(frame, detections=None)))
+        link.pause(0.05)
+    for frame in frames:
+        message = link.answer(replace(frame, camera=None, ego=None, image=None), tubes)
+        assert message.status_reason == ""
+    assert message.tubes[0].scores == pytest.approx(expected["tubes"][0]["scores"], abs=1e-4)
 
 
 def test_the_detector_hears_every_kind_of_camera_and_survives_bad_images(link, tmp_path):

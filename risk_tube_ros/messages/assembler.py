@@ -17,7 +17,7 @@ from risk_tube_ros.messages.images import decode_image, is_compressed
 from risk_tube_ros.messages.odometry import Odometry
 
 WAIT = 0.02  # s for which a frame waits for messages with its stamp
-IMAGE_BYTES = 64 << 20  # kept while their detections are on the way
+IMAGE_BYTES = 256 << 20  # kept while their detections are on the way
 MEASURING = NANO // 2  # between looks at the size of compressed images, which takes decoding
 
 
@@ -60,6 +60,7 @@ class Assembler:
 
     def frame(self, stamp: int, detections: Detections | None = None) -> Frame:
         self._started = True
+        self._images.forget_before(stamp)
         image, plan = self._images.at(stamp), self._plans.at(stamp)
         decode = cache(partial(decode_image, image[1])) if image else None
         size = self._image_size(stamp, image[1], decode) if image else None

@@ -29,6 +29,11 @@ class History(Generic[T]):
         index = max(bisect_right(self.stamps, stamp) - 1, 0)
         return (self.stamps[index], self.values[index]) if self.stamps else None
 
+    def forget_before(self, stamp: int) -> None:
+        """Keeps the last two entries up to `stamp`, which give the period."""
+        old = max(bisect_right(self.stamps, stamp) - 2, 0)
+        del self.stamps[:old], self.values[:old]
+
     def is_due(self, stamp: int) -> bool:
         """Whether, at the topic's last period, an entry for `stamp` or before should still come."""
         stamps = self.stamps
