@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -121,7 +122,8 @@ def test_an_interrupted_run_leaves_the_earlier_output_and_no_process(tmp_path, b
     output = tmp_path / "tubes.jsonl"
     output.write_text("earlier")
     command = [sys.executable, "-m", "risk_tube_ros.cli.main", "run", "sample", "-o", output]
-    process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
+    heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # background jobs ignore it
+    process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=heed_ctrl_c)
     while process.poll() is None and not list(tmp_path.glob(".tubes*/*")):
         time.sleep(0.02)
     process.send_signal(blow)
