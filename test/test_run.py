@@ -76,7 +76,8 @@ def test_in_the_sample_drive_a_phantom_precedes_the_pedestrian_and_then_a_car_cu
     assert {record["status"] for record in records} == {"ok"}
     assert any(tube["phantom"] for record in records[24:33] for tube in record["tubes"])
     assert "person" in risks[42]
-    assert risks[130] & {"car", "truck"}
+    assert risks[112] & {"car", "truck"}  # as it crosses into the lane
+    assert all(real_tubes(record) for record in records[106:])
 
 
 def test_doctor_passes_here_and_names_a_fault(cli):
