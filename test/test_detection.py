@@ -2,8 +2,9 @@ from itertools import islice
 
 import cv2
 import numpy as np
+import onnx
 import pytest
-from detectors import constant_detector, table
+from detectors import BOX, constant_detector, table
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -48,6 +49,15 @@ def test_a_single_class_is_not_taken_for_cocos_first(tmp_path, layout):
 def test_other_outputs_are_refused_by_their_shape(tmp_path, shape):
     with pytest.raises(InputError, match=", ".join(map(str, shape))):
         detect(tmp_path, np.zeros(shape))
+
+
+def test_an_input_with_one_fixed_side_keeps_it(tmp_path):
+    model = onnx.load(file := constant_detector(tmp_path / "detector.onnx", table("nms-free")))
+    height, width = model.graph.input[0].type.tensor_type.shape.dim[2:]
+    height.dim_value, width.dim_param = 384, "width"
+    onnx.save(model, file)
+    found = Detector(DetectorSettings(detector=file)).detect(np.zeros((384, 640, 3), np.uint8))
+    assert found.boxes.tolist() == [BOX]
 
 
 def test_an_output_of_nan_is_no_empty_road(tmp_path):

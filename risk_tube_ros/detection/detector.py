@@ -99,9 +99,10 @@ class Detector:
     def _framing(self, image: Array) -> Framing:
         source = image.shape[1], image.shape[0]
         height, width = self._input.shape[1:3] if self._pixels else self._input.shape[2:]
-        fixed = (width, height) if isinstance(width, int) and isinstance(height, int) else None
         if not self._pixels:
-            return Framing.letterboxed(source, fixed or (YOLO_SIZE, YOLO_SIZE))
+            width, height = (n if isinstance(n, int) else YOLO_SIZE for n in (width, height))
+            return Framing.letterboxed(source, (width, height))
+        fixed = (width, height) if isinstance(width, int) and isinstance(height, int) else None
         sky = self.settings.sky
         if sky is None:
             sky = max(LEVEL_SKY - max(self.settings.camera_pitch, 0) / USUAL_VERTICAL_FOV, 0)
