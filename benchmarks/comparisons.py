@@ -12,17 +12,17 @@ import numpy as np
 from tabulate import tabulate
 
 from benchmarks.methods import IDENTIFICATION, UNCERTAINTY, Evidence, Method
-from risk_tube_ros.core.arrays import Array
-from risk_tube_ros.core.processes import in_parallel
 from risk_tube_ros.drives.settings import DriveSettings
 from risk_tube_ros.drives.sources import find_drives
 from risk_tube_ros.evaluation import metrics
-from risk_tube_ros.evaluation.examples import Examples, examples_of
 from risk_tube_ros.evaluation.labels import NOBODY
 from risk_tube_ros.evaluation.measure import model_named
 from risk_tube_ros.evaluation.outcomes import UNTRACKED, Outcomes
-from risk_tube_ros.evaluation.passes import labelled_drive, labelled_windows
-from risk_tube_ros.scene.observation import Observation
+from risk_tube_ros.evaluation.runs import labelled_drive, labelled_windows
+from risk_tube_ros.prediction.scene import Observation
+from risk_tube_ros.support.arrays import Array
+from risk_tube_ros.support.processes import in_parallel
+from risk_tube_ros.training.examples import Examples, examples_of
 
 SETTINGS = DriveSettings(phantoms=False)
 COLUMNS = [

@@ -13,12 +13,11 @@ import numpy as np
 from scipy.optimize import brentq
 from tabulate import tabulate
 
-from risk_tube_ros.core.arrays import Array
 from risk_tube_ros.detection.extension import Extension
 from risk_tube_ros.drives.kitti_object import is_kitti_object
 from risk_tube_ros.drives.settings import DriveSettings
 from risk_tube_ros.drives.sources import find_drives
-from risk_tube_ros.evaluation.box_metrics import (
+from risk_tube_ros.evaluation.boxes.metrics import (
     detection_figures,
     extend,
     extension_factors,
@@ -27,7 +26,8 @@ from risk_tube_ros.evaluation.box_metrics import (
     well_matched,
     with_margins,
 )
-from risk_tube_ros.evaluation.box_pairs import Found, box_pairs
+from risk_tube_ros.evaluation.boxes.pairs import Found, box_pairs
+from risk_tube_ros.support.arrays import Array
 from risk_tube_ros.training.extension import calibrate_extension, fit_extension
 
 FOLDS, BUDGET, CONTAINMENT = 4, 0.01, 0.9

@@ -9,10 +9,10 @@ from scipy.special import expit
 
 from benchmarks.saocp import Saocp
 from risk_tube_ros.conformal.calibration import Calibration
-from risk_tube_ros.core.arrays import Array
-from risk_tube_ros.core.risk import STEPS, Category, State, hull
 from risk_tube_ros.evaluation.calibrate import fit_samples
 from risk_tube_ros.evaluation.outcomes import Outcomes
+from risk_tube_ros.geometry.risk import STEPS, Category, State, hull
+from risk_tube_ros.support.arrays import Array
 
 COVERAGE = 0.9
 ONLINE_UPDATES = 2000  # SAOCP takes evenly spaced rows

@@ -4,10 +4,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from risk_tube_ros.core.arrays import Array
-from risk_tube_ros.core.risk import Category
-from risk_tube_ros.evaluation.examples import Examples
+from risk_tube_ros.geometry.risk import Category
+from risk_tube_ros.support.arrays import Array
 from risk_tube_ros.training.batches import Batch, Batches
+from risk_tube_ros.training.examples import Examples
 from risk_tube_ros.training.fit import Training, fit, run_network
 from risk_tube_ros.training.network import WIDTH, RiskNetwork
 

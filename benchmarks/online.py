@@ -21,18 +21,18 @@ from benchmarks.saocp import Saocp
 from risk_tube_ros.conformal.buffer_zones import CELLS, BufferZones, conformity
 from risk_tube_ros.conformal.calibration import Calibration
 from risk_tube_ros.conformal.online import OnlineEdges, OnlineState, Source
-from risk_tube_ros.core.processes import in_parallel
-from risk_tube_ros.core.risk import PATH_SECONDS, STEP
 from risk_tube_ros.drives.settings import DriveSettings
 from risk_tube_ros.drives.sources import find_drives
 from risk_tube_ros.evaluation import metrics
 from risk_tube_ros.evaluation.calibrate import fit_samples
 from risk_tube_ros.evaluation.measure import model_named, raw_outcomes, scored
 from risk_tube_ros.evaluation.outcomes import Outcomes
-from risk_tube_ros.evaluation.passes import truth_in_hindsight
+from risk_tube_ros.evaluation.runs import truth_in_hindsight
+from risk_tube_ros.geometry.risk import PATH_SECONDS, STEP
 from risk_tube_ros.simulation import hazards
 from risk_tube_ros.simulation.generate import generated_drive
 from risk_tube_ros.simulation.sensor import Sensor
+from risk_tube_ros.support.processes import in_parallel
 
 COVERAGE, SEEDS, ADAPTING = 0.9, 20, 100
 SETTINGS = DriveSettings(phantoms=False)

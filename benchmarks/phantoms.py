@@ -8,14 +8,14 @@ import argparse
 import numpy as np
 from tabulate import tabulate
 
-from risk_tube_ros.core.arrays import Array
-from risk_tube_ros.core.boxes import iou
-from risk_tube_ros.core.processes import in_parallel
-from risk_tube_ros.core.risk import TICK, true_risks
-from risk_tube_ros.core.settings import TubeSettings
 from risk_tube_ros.evaluation.measure import model_named
+from risk_tube_ros.geometry.boxes import iou
+from risk_tube_ros.geometry.risk import TICK, true_risks
+from risk_tube_ros.settings import TubeSettings
 from risk_tube_ros.simulation.generate import generated_drive
 from risk_tube_ros.simulation.hazards import HAZARDS, hidden_pedestrian, hidden_vehicle
+from risk_tube_ros.support.arrays import Array
+from risk_tube_ros.support.processes import in_parallel
 from risk_tube_ros.tubes.pipeline import Pipeline
 from risk_tube_ros.tubes.result import Tubes
 

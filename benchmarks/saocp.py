@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from risk_tube_ros.core.arrays import Array
+from risk_tube_ros.support.arrays import Array
 
 LIFETIME = 8
 BIRTH, EXPIRY, RADIUS, SQUARES, REWARD, WINNINGS = range(6)

@@ -14,14 +14,15 @@ import numpy as np
 from numpy.random import Generator
 
 from risk_tube_msgs.msg import RiskTubeArray
-from risk_tube_ros.core.camera import Camera, outlines
-from risk_tube_ros.core.frames import NANO, Detections, Ego, Frame
-from risk_tube_ros.core.status import Reason, Status
-from risk_tube_ros.messages.compose import Message, messages_of
-from risk_tube_ros.messages.convert import stamp_of
+from risk_tube_ros.geometry.camera import Camera
+from risk_tube_ros.geometry.ground import Ego, outlines
+from risk_tube_ros.geometry.road_users import USUAL_SIZE
+from risk_tube_ros.health.status import Reason, Status
 from risk_tube_ros.ros.launching import isolate, node_process
 from risk_tube_ros.ros.player import player
-from risk_tube_ros.scene.bodies import USUAL_SIZE
+from risk_tube_ros.sensing.compose import Message, messages_of
+from risk_tube_ros.sensing.convert import stamp_of
+from risk_tube_ros.sensing.frame import NANO, Detections, Frame
 
 CAMERA, SPEED, LEAD = Camera.from_fov(1280, 720, 80), 8.0, 12.0
 KINDS, LABELS = [3, 3, 3, 0], ["car", "car", "truck", "person"]

@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from risk_tube_ros.core.settings import TubeSettings
+from risk_tube_ros.prediction.model import Model
 from risk_tube_ros.ros.launching import isolate
-from risk_tube_ros.tubes.model import Model
+from risk_tube_ros.settings import TubeSettings
 from risk_tube_ros.tubes.pipeline import Pipeline
 
 isolate()

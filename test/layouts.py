@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 from scenes import Body, detect
 
-from risk_tube_ros.core.camera import Camera
-from risk_tube_ros.core.frames import Ego
+from risk_tube_ros.geometry.camera import Camera
+from risk_tube_ros.geometry.ground import Ego
 
 MCR_CAMERA = Camera.from_fov(900, 256, None)
 

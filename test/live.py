@@ -10,9 +10,9 @@ import rclpy
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import QoSProfile
 
-from risk_tube_ros.messages.compose import messages_of
-from risk_tube_ros.messages.convert import stamp_of
 from risk_tube_ros.ros.launching import node_process
+from risk_tube_ros.sensing.compose import messages_of
+from risk_tube_ros.sensing.convert import stamp_of
 
 NUMBERS = itertools.count()
 

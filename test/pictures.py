@@ -5,7 +5,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from risk_tube_ros.messages import compose
+from risk_tube_ros.sensing import compose
 
 PICTURE = cv2.resize(np.random.default_rng(0).integers(40, 215, (3, 4, 3), np.uint8), (128, 96))
 

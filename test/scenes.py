@@ -5,13 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from risk_tube_ros.core.camera import Camera, clip, outlines
-from risk_tube_ros.core.frames import NANO, Detections, Ego, Frame
-from risk_tube_ros.core.labels import kind_of
-from risk_tube_ros.core.sight import in_sight
 from risk_tube_ros.drives.bags import write_bag
-from risk_tube_ros.messages.compose import messages_of
-from risk_tube_ros.scene.bodies import USUAL_SIZE
+from risk_tube_ros.geometry.boxes import clip
+from risk_tube_ros.geometry.camera import Camera
+from risk_tube_ros.geometry.ground import Ego, outlines
+from risk_tube_ros.geometry.road_users import USUAL_SIZE
+from risk_tube_ros.geometry.visibility import in_sight
+from risk_tube_ros.sensing.compose import messages_of
+from risk_tube_ros.sensing.frame import NANO, Detections, Frame
+from risk_tube_ros.sensing.labels import kind_of
 
 CAMERA = Camera.from_fov(1280, 720, 80)
 START = 1000.0

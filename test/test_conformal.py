@@ -14,8 +14,8 @@ from risk_tube_ros.conformal.buffer_zones import (
 )
 from risk_tube_ros.conformal.calibration import Calibration, Sample
 from risk_tube_ros.conformal.online import OnlineEdges, OnlineState, Source
-from risk_tube_ros.conformal.quantile import LowerTail
-from risk_tube_ros.core.risk import Category, State
+from risk_tube_ros.geometry.risk import Category, State
+from risk_tube_ros.support.quantile import LowerTail
 
 LOGITS = arrays(float, (1, 8), elements=st.floats(-9, 9))
 CELL = np.zeros(1, int), np.zeros(1, int)

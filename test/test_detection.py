@@ -8,16 +8,16 @@ from detectors import BOX, constant_detector, table
 from hypothesis import given
 from hypothesis import strategies as st
 
-from risk_tube_ros.core.boxes import match
-from risk_tube_ros.core.errors import InputError
-from risk_tube_ros.core.frames import Detections
-from risk_tube_ros.core.sessions import gpu_present
-from risk_tube_ros.core.settings import DetectorSettings
 from risk_tube_ros.detection.detector import Detector
 from risk_tube_ros.detection.framing import Framing
 from risk_tube_ros.detection.merging import with_riders_mounted, without_duplicates
 from risk_tube_ros.drives.settings import DriveSettings
 from risk_tube_ros.drives.sources import SAMPLE, open_drive, with_detections
+from risk_tube_ros.geometry.boxes import match
+from risk_tube_ros.sensing.frame import Detections
+from risk_tube_ros.settings import DetectorSettings
+from risk_tube_ros.support.errors import InputError
+from risk_tube_ros.support.sessions import gpu_present
 
 
 def detect(tmp_path, output, size=(640, 640), metadata=(), **settings):

@@ -11,16 +11,16 @@ from rosbags.convert import convert
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 from scenes import CROSSING, STOPPED, TOPICS, bag_of, drive, run
 
-from risk_tube_ros.core.errors import InputError
-from risk_tube_ros.core.risk import Category
 from risk_tube_ros.drives.footage import pictures_in
 from risk_tube_ros.drives.pickles import read_plain_pickle
 from risk_tube_ros.drives.settings import DriveSettings
 from risk_tube_ros.drives.sources import SAMPLE, open_drive
 from risk_tube_ros.drives.tables import number_rows
 from risk_tube_ros.drives.topics import choose_topics
-from risk_tube_ros.messages.compose import messages_of
-from risk_tube_ros.messages.definitions import typestore
+from risk_tube_ros.geometry.risk import Category
+from risk_tube_ros.sensing.compose import messages_of
+from risk_tube_ros.sensing.definitions import typestore
+from risk_tube_ros.support.errors import InputError
 
 FRAMES = drive(CROSSING, STOPPED, seconds=1.5)
 IMAGE = "sensor_msgs/msg/Image"

@@ -5,8 +5,8 @@ from detectors import constant_detector, table
 from layouts import write
 
 from risk_tube_ros.detection.extension import Extension, box_features, pooled
-from risk_tube_ros.evaluation.box_metrics import extend, extension_factors, overlap_figures
-from risk_tube_ros.evaluation.box_pairs import Found
+from risk_tube_ros.evaluation.boxes.metrics import extend, extension_factors, overlap_figures
+from risk_tube_ros.evaluation.boxes.pairs import Found
 from risk_tube_ros.training.extension import fit_extension
 from risk_tube_ros.training.extension_head import overlaps, paper_penalty
 

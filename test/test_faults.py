@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from scenes import CAMERA, STOPPED, Body, drive, real_tubes, run
 
 from risk_tube_ros.conformal.calibration import Calibration
-from risk_tube_ros.conformal.quantile import LowerTail
-from risk_tube_ros.core.frames import NANO, Detections
-from risk_tube_ros.tubes.model import CALIBRATION, SHIPPED
+from risk_tube_ros.prediction.model import CALIBRATION, SHIPPED
+from risk_tube_ros.sensing.frame import NANO, Detections
+from risk_tube_ros.support.quantile import LowerTail
 
 ANY_NUMBER = st.one_of(st.floats(), st.floats(-100, 2000))
 
@@ -102,7 +102,7 @@ def test_a_network_that_gives_nan_is_stale_for_that_frame_only(make_pipeline, mo
     run(pipeline, frames[:20])
     with monkeypatch.context() as patch:
         patch.setattr(
-            "risk_tube_ros.scene.observation.squash",
+            "risk_tube_ros.prediction.scene.squash",
             lambda values: np.full(values.shape, np.nan, "f4"),
         )
         (failed,) = run(pipeline, frames[20:21])

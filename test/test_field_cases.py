@@ -19,11 +19,11 @@ from vision_msgs.msg import Detection2DArray
 
 from benchmarks.soak import FAULTS, cases, soak
 from risk_tube_msgs.msg import RiskTubeArray
-from risk_tube_ros.core.frames import NANO
-from risk_tube_ros.core.status import Status
 from risk_tube_ros.drives.bags import write_bag
-from risk_tube_ros.messages import compose
-from risk_tube_ros.messages.convert import detections_of, stamp_of
+from risk_tube_ros.health.status import Status
+from risk_tube_ros.sensing import compose
+from risk_tube_ros.sensing.convert import detections_of, stamp_of
+from risk_tube_ros.sensing.frame import NANO
 
 FRAMES, SHARE = 800, 0.15
 NUMPY_1 = Path(sys.prefix) / "numpy1"

@@ -2,11 +2,12 @@ import numpy as np
 import pytest
 from scenes import CAMERA, Body, detect
 
-from risk_tube_ros.core.frames import NANO, Ego, Frame
-from risk_tube_ros.core.risk import State
-from risk_tube_ros.core.settings import GovernorSettings
-from risk_tube_ros.core.status import Status
-from risk_tube_ros.tubes.governor import Governor, Hazard, hazards_of, stopping_speed
+from risk_tube_ros.geometry.ground import Ego
+from risk_tube_ros.geometry.risk import State
+from risk_tube_ros.health.status import Status
+from risk_tube_ros.planning.governor import Governor, Hazard, hazards_of, stopping_speed
+from risk_tube_ros.sensing.frame import NANO, Frame
+from risk_tube_ros.settings import GovernorSettings
 
 CORRIDOR = np.array([0j, 20])
 

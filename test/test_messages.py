@@ -8,13 +8,14 @@ from hypothesis import strategies as st
 from pictures import COLOUR_FORMS, PICTURE, raw
 from scenes import CAMERA
 
-from risk_tube_ros.core.errors import InputError
-from risk_tube_ros.core.frames import NANO, Detections, Ego, Plan
-from risk_tube_ros.core.settings import InputSettings
-from risk_tube_ros.messages import compose
-from risk_tube_ros.messages.assembler import Assembler
-from risk_tube_ros.messages.convert import camera_of, detections_of
-from risk_tube_ros.messages.images import decode_image
+from risk_tube_ros.geometry.ground import Ego
+from risk_tube_ros.sensing import compose
+from risk_tube_ros.sensing.assembler import Assembler
+from risk_tube_ros.sensing.convert import camera_of, detections_of
+from risk_tube_ros.sensing.frame import NANO, Detections, Plan
+from risk_tube_ros.sensing.images import decode_image
+from risk_tube_ros.settings import InputSettings
+from risk_tube_ros.support.errors import InputError
 
 
 @pytest.mark.parametrize("encoding", COLOUR_FORMS)

@@ -20,15 +20,15 @@ from vision_msgs.msg import Detection2DArray
 from visualization_msgs.msg import Marker, MarkerArray
 
 from risk_tube_msgs.msg import RiskFeedback, RiskTube, RiskTubeArray, SpeedLimit
-from risk_tube_ros.core.camera import Camera
-from risk_tube_ros.core.frames import NANO
-from risk_tube_ros.core.risk import Category, State
-from risk_tube_ros.core.status import Reason, Status
 from risk_tube_ros.drives.settings import DriveSettings
 from risk_tube_ros.drives.sources import SAMPLE, open_drive
-from risk_tube_ros.messages import compose
-from risk_tube_ros.messages.convert import detections_of, stamp_of
+from risk_tube_ros.geometry.camera import Camera
+from risk_tube_ros.geometry.risk import Category, State
+from risk_tube_ros.health.status import Reason, Status
 from risk_tube_ros.ros.outputs import header
+from risk_tube_ros.sensing import compose
+from risk_tube_ros.sensing.convert import detections_of, stamp_of
+from risk_tube_ros.sensing.frame import NANO
 
 PICTURE = np.zeros((360, 640, 3), np.uint8)
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scenes import PARKED, Body, drive, real_tubes, run
 
-from risk_tube_ros.core.errors import InputError
-from risk_tube_ros.tubes.keeper import StateKeeper
+from risk_tube_ros.conformal.state_store import StateKeeper
+from risk_tube_ros.support.errors import InputError
 
 ALWAYS = {1: np.ones(8, bool)}
 NEXT_LANE = Body("car", 25 + 4.5j, 8)

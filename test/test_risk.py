@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 
-from risk_tube_ros.core.labels import Kind, label_of
-from risk_tube_ros.core.path import Path
-from risk_tube_ros.core.risk import Category, Sightings, Trajectory, true_categories, true_risks
+from risk_tube_ros.geometry.path import Path
+from risk_tube_ros.geometry.risk import Category, Sightings, Trajectory, true_categories, true_risks
+from risk_tube_ros.geometry.road_users import Kind
+from risk_tube_ros.sensing.labels import label_of
 
 TIMES = np.arange(61) / 10
 

@@ -5,7 +5,7 @@ import cv2
 import pytest
 from scenes import CROSSING, bag_of, drive, lines, real_tubes
 
-from risk_tube_ros.tubes.model import SHIPPED
+from risk_tube_ros.prediction.model import SHIPPED
 
 
 @pytest.fixture

@@ -4,13 +4,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from risk_tube_ros.cli.config_file import read_config
 from risk_tube_ros.cli.options import parse
 from risk_tube_ros.cli.run import Options
 from risk_tube_ros.conformal.online import OnlineState
-from risk_tube_ros.core.errors import InputError, missing_module
-from risk_tube_ros.core.files import replacing
-from risk_tube_ros.core.settings import NODE_SETTINGS, checked, read_config
 from risk_tube_ros.ros.wiring import CONFIG
+from risk_tube_ros.settings import NODE_SETTINGS, checked
+from risk_tube_ros.support.errors import InputError, missing_module
+from risk_tube_ros.support.files import replacing
 from tools.reference import reference
 
 ROS_FILE = """

@@ -7,9 +7,10 @@ from hypothesis import strategies as st
 from scenes import CAMERA, CROSSING, PARKED, STOPPED, Body, drive, real_tubes, run
 from scipy.optimize import linear_sum_assignment
 
-from risk_tube_ros.core.boxes import assign
-from risk_tube_ros.core.frames import Detections, Ego
-from risk_tube_ros.scene import bodies
+from risk_tube_ros.geometry.boxes import assign
+from risk_tube_ros.geometry.ground import Ego
+from risk_tube_ros.sensing.frame import Detections
+from risk_tube_ros.tracking.box_model import expected_boxes
 
 
 def without_boxes(frames):
@@ -19,8 +20,8 @@ def without_boxes(frames):
 def test_the_jacobian_is_the_slope_of_the_projection():
     state = np.array([[18, 7, 1, 2, 0.6, 4, 1.7, 1.5, 0.01]])
     scene = Ego(2 + 1j, 0.2), replace(CAMERA, pitch=0.1, left=0.3), 0.0
-    boxes, jacobian = bodies.expected_boxes(state, *scene)
-    slopes = (bodies.expected_boxes(state + 1e-6 * np.eye(9), *scene)[0] - boxes).T / 1e-6
+    boxes, jacobian = expected_boxes(state, *scene)
+    slopes = (expected_boxes(state + 1e-6 * np.eye(9), *scene)[0] - boxes).T / 1e-6
     assert slopes == pytest.approx(jacobian[0], abs=1e-5)
 
 

@@ -11,19 +11,19 @@ from layouts import write_mcr
 from scenes import CROSSING, START, TOPICS, Body, bag_of, drive, lines
 
 from risk_tube_ros.conformal.calibration import Calibration
-from risk_tube_ros.core.frames import Frame
-from risk_tube_ros.core.risk import Sightings
-from risk_tube_ros.core.settings import TubeSettings
 from risk_tube_ros.drives.bags import write_bag
 from risk_tube_ros.drives.generated import read_generated
 from risk_tube_ros.drives.sources import SPLITS
-from risk_tube_ros.messages.compose import messages_of, objects, serialised
-from risk_tube_ros.scene.appearance import INPUT_SIZE
-from risk_tube_ros.scene.scene import Scene
+from risk_tube_ros.geometry.risk import Sightings
+from risk_tube_ros.prediction.appearance import INPUT_SIZE
+from risk_tube_ros.prediction.builder import Scene
+from risk_tube_ros.prediction.model import CALIBRATION, SHIPPED, Model
+from risk_tube_ros.sensing.compose import messages_of, objects, serialised
+from risk_tube_ros.sensing.frame import Frame
+from risk_tube_ros.settings import TubeSettings
 from risk_tube_ros.simulation.generate import generated_drive
 from risk_tube_ros.training.folders import load_network
 from risk_tube_ros.training.vision import FrameEncoder, pretrained_backbone
-from risk_tube_ros.tubes.model import CALIBRATION, SHIPPED, Model
 from risk_tube_ros.tubes.pipeline import Pipeline
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scenes import CROSSING, PARKED, START, STOPPED, Body, drive, real_tubes, run
 
-from risk_tube_ros.core.frames import Plan
+from risk_tube_ros.sensing.frame import Plan
 
 LORRY = Body("truck", 30 - 3.2j)
 

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import numpy as np
 
-from risk_tube_ros.messages.definitions import VISION_MSGS
+from risk_tube_ros.sensing.definitions import VISION_MSGS
 
 OURS = Path(__file__).resolve().parents[1] / "risk_tube_msgs"
 PREFIX = Path(sys.prefix)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from pydantic.fields import FieldInfo
 
-from risk_tube_ros.core import settings
+from risk_tube_ros import settings
 from risk_tube_ros.drives.settings import DriveSettings
 
 INTRODUCTION = """# Settings

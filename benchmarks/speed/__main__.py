@@ -16,7 +16,7 @@ from benchmarks.speed.commands import commands
 from benchmarks.speed.detector import detector
 from benchmarks.speed.topics import topics
 from benchmarks.speed.tubes import tubes
-from risk_tube_ros.core.processes import cores
+from risk_tube_ros.support.processes import cores
 
 PARTS = {"tubes": tubes, "detector": detector, "topics": topics, "commands": commands}
 

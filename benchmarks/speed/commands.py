@@ -9,7 +9,7 @@ from pathlib import Path
 
 from benchmarks.speed.common import Row, traffic
 from risk_tube_ros.drives.bags import write_bag
-from risk_tube_ros.messages.compose import messages_of
+from risk_tube_ros.sensing.compose import messages_of
 
 TOPICS = {role: f"/{role}" for role in ("camera_info", "odom", "detections")}
 

@@ -7,13 +7,14 @@ from typing import Any
 import cv2
 import numpy as np
 
-from risk_tube_ros.core.arrays import Array
-from risk_tube_ros.core.camera import Camera, clip, outlines
-from risk_tube_ros.core.frames import NANO, Detections, Ego, Frame
-from risk_tube_ros.core.labels import LABELS, Kind
 from risk_tube_ros.drives.settings import DriveSettings
 from risk_tube_ros.drives.sources import SAMPLE, open_drive
-from risk_tube_ros.scene.bodies import USUAL_SIZE
+from risk_tube_ros.geometry.boxes import clip
+from risk_tube_ros.geometry.camera import Camera
+from risk_tube_ros.geometry.ground import Ego, outlines
+from risk_tube_ros.geometry.road_users import LABELS, USUAL_SIZE, Kind
+from risk_tube_ros.sensing.frame import NANO, Detections, Frame
+from risk_tube_ros.support.arrays import Array
 
 Row = tuple[str, str, str]
 CAMERA = Camera.from_fov(900, 256, 90)

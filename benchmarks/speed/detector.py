@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.speed.common import Row, pictures, timed
-from risk_tube_ros.core.arrays import Array
-from risk_tube_ros.core.boxes import match
-from risk_tube_ros.core.pictures import read_picture
-from risk_tube_ros.core.settings import DetectorSettings
 from risk_tube_ros.detection.detector import Detector
 from risk_tube_ros.drives.kitti_object import labelled_images
+from risk_tube_ros.geometry.boxes import match
+from risk_tube_ros.settings import DetectorSettings
+from risk_tube_ros.support.arrays import Array
+from risk_tube_ros.support.pictures import read_picture
 
 SMALL, SMALL_PERSON = 40, 60  # pixels of height
 

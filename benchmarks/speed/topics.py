@@ -12,15 +12,16 @@ import numpy as np
 from benchmarks.soak import resident_megabytes
 from benchmarks.speed.common import Row, pictures, timed, traffic
 from risk_tube_msgs.msg import RiskTubeArray
-from risk_tube_ros.core.camera import Camera
-from risk_tube_ros.core.frames import NANO, Ego, Frame
-from risk_tube_ros.core.settings import DetectorSettings
 from risk_tube_ros.detection.detector import Detector
-from risk_tube_ros.messages import compose
-from risk_tube_ros.messages.compose import Message, messages_of
-from risk_tube_ros.messages.convert import stamp_of
+from risk_tube_ros.geometry.camera import Camera
+from risk_tube_ros.geometry.ground import Ego
 from risk_tube_ros.ros.launching import isolate, node_process
 from risk_tube_ros.ros.player import player
+from risk_tube_ros.sensing import compose
+from risk_tube_ros.sensing.compose import Message, messages_of
+from risk_tube_ros.sensing.convert import stamp_of
+from risk_tube_ros.sensing.frame import NANO, Frame
+from risk_tube_ros.settings import DetectorSettings
 
 CAMERA, RATE = Camera.from_fov(800, 600, 80), 20
 Source = Callable[[int], list[Message]]  # the messages for a tick

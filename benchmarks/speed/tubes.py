@@ -6,10 +6,10 @@ from dataclasses import replace
 from itertools import cycle
 
 from benchmarks.speed.common import CAMERA, Row, pictures, timed, traffic
-from risk_tube_ros.core.arrays import Array
-from risk_tube_ros.core.frames import Detections
-from risk_tube_ros.core.settings import TubeSettings
 from risk_tube_ros.detection.extension import Extension, box_features, extended
+from risk_tube_ros.sensing.frame import Detections
+from risk_tube_ros.settings import TubeSettings
+from risk_tube_ros.support.arrays import Array
 from risk_tube_ros.tubes.pipeline import Pipeline
 
 

@@ -8,16 +8,16 @@ from tabulate import tabulate
 from risk_tube_ros.cli.options import POSITIONAL
 from risk_tube_ros.conformal.buffer_zones import Group
 from risk_tube_ros.conformal.calibration import COMFORT, Calibration, Sample, cell_name
-from risk_tube_ros.conformal.quantile import tracks_needed
-from risk_tube_ros.core.errors import InputError
-from risk_tube_ros.core.files import refuse_overwriting
-from risk_tube_ros.core.processes import in_parallel
 from risk_tube_ros.drives.settings import DriveSettings
 from risk_tube_ros.drives.sources import find_drives
 from risk_tube_ros.evaluation.calibrate import combine
 from risk_tube_ros.evaluation.measure import model_named, scored
 from risk_tube_ros.evaluation.outcomes import Outcomes
-from risk_tube_ros.tubes.model import CALIBRATION
+from risk_tube_ros.prediction.model import CALIBRATION
+from risk_tube_ros.support.errors import InputError
+from risk_tube_ros.support.files import refuse_overwriting
+from risk_tube_ros.support.processes import in_parallel
+from risk_tube_ros.support.quantile import tracks_needed
 
 
 class Options(DriveSettings):

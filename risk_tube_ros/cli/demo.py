@@ -2,10 +2,10 @@ from pathlib import Path
 from typing import Annotated
 
 from risk_tube_ros.cli.options import POSITIONAL
-from risk_tube_ros.core.files import refuse_overwriting
 from risk_tube_ros.drawing.video import video_file
 from risk_tube_ros.drives.settings import DriveSettings
 from risk_tube_ros.drives.sources import open_drive
+from risk_tube_ros.support.files import refuse_overwriting
 
 LEGEND = (
     "/risk_tubes, with each tube's 8 half-seconds as [. clear  ? ambiguous  # risk] and its gap:"

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from importlib import import_module, metadata
 from pathlib import Path
 
-from risk_tube_ros.core.errors import InputError, missing_module
-from risk_tube_ros.core.settings import DetectorSettings, TubeSettings
+from risk_tube_ros.settings import DetectorSettings, TubeSettings
+from risk_tube_ros.support.errors import InputError, missing_module
 
 
 class Options(DetectorSettings, TubeSettings):  # type: ignore[misc]
@@ -71,7 +71,7 @@ def _detector(options: Options) -> str:
 
 
 def _gpu(_: Options) -> str:
-    from risk_tube_ros.core.sessions import gpu_present, has_gpu_driver
+    from risk_tube_ros.support.sessions import gpu_present, has_gpu_driver
 
     if _version("onnxruntime") and _version("onnxruntime-gpu"):
         raise InputError(

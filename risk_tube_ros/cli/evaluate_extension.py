@@ -8,8 +8,8 @@ from risk_tube_ros.cli.options import POSITIONAL
 from risk_tube_ros.detection.extension import Extension
 from risk_tube_ros.drives.settings import DriveSettings
 from risk_tube_ros.drives.sources import find_drives
-from risk_tube_ros.evaluation import box_metrics
-from risk_tube_ros.evaluation.box_pairs import box_pairs
+from risk_tube_ros.evaluation.boxes import metrics
+from risk_tube_ros.evaluation.boxes.pairs import box_pairs
 
 
 class Options(DriveSettings):
@@ -24,21 +24,21 @@ def main(options: Options) -> None:
     found, labelled = box_pairs(find_drives(options.inputs, "test"), options)
     variants = {
         "tight": found.boxes,
-        "extended": box_metrics.extend(extension, found),
-        f"containment {containment}": box_metrics.extend(extension, found, containment),
+        "extended": metrics.extend(extension, found),
+        f"containment {containment}": metrics.extend(extension, found, containment),
     }
     figures = [
         {
-            **box_metrics.overlap_figures(found, boxes),
-            **box_metrics.detection_figures(found, boxes, labelled),
+            **metrics.overlap_figures(found, boxes),
+            **metrics.detection_figures(found, boxes, labelled),
         }
         for boxes in variants.values()
     ]
     table = [[name, *(each[name] for each in figures)] for name in figures[0]]
-    for name in np.unique(found.classes[box_metrics.well_matched(found)]):
+    for name in np.unique(found.classes[metrics.well_matched(found)]):
         rows = found.classes == name
-        own = (box_metrics.overlap_figures(found[rows], boxes[rows]) for boxes in variants.values())
+        own = (metrics.overlap_figures(found[rows], boxes[rows]) for boxes in variants.values())
         table.append([f"IOG {name}", *(each["IOG"] for each in own)])
     print(tabulate(table, list(variants), floatfmt=".3f"))
     print("\nThe factors that the tight boxes need, by the IoU at which they count as matched:")
-    print(tabulate(box_metrics.extension_factors(found), "keys", floatfmt=".3f"))
+    print(tabulate(metrics.extension_factors(found), "keys", floatfmt=".3f"))

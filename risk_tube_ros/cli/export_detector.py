@@ -7,14 +7,14 @@ import numpy as np
 from pydantic import Field
 
 from risk_tube_ros.cli.options import POSITIONAL
-from risk_tube_ros.core.arrays import Array
-from risk_tube_ros.core.files import replacing
-from risk_tube_ros.core.progress import progress
-from risk_tube_ros.core.sessions import gpu_present
-from risk_tube_ros.core.settings import DetectorSettings, Settings
 from risk_tube_ros.detection.detector import Detector, cached_detector
 from risk_tube_ros.drives.settings import DriveSettings
 from risk_tube_ros.drives.sources import SAMPLE, open_drive
+from risk_tube_ros.settings import DetectorSettings, Settings
+from risk_tube_ros.support.arrays import Array
+from risk_tube_ros.support.files import replacing
+from risk_tube_ros.support.progress import progress
+from risk_tube_ros.support.sessions import gpu_present
 
 
 class Options(Settings):

@@ -4,11 +4,11 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from risk_tube_ros.cli.options import POSITIONAL
-from risk_tube_ros.core.files import refuse_overwriting
 from risk_tube_ros.detection.extension import Extension
 from risk_tube_ros.drives.settings import DriveSettings
 from risk_tube_ros.drives.sources import find_drives
-from risk_tube_ros.evaluation.box_pairs import box_pairs
+from risk_tube_ros.evaluation.boxes.pairs import box_pairs
+from risk_tube_ros.support.files import refuse_overwriting
 
 
 class Options(DriveSettings):

@@ -3,12 +3,12 @@ from pathlib import Path
 
 from pydantic import Field
 
-from risk_tube_ros.core.files import replacing
-from risk_tube_ros.core.processes import in_parallel
-from risk_tube_ros.core.settings import Settings
 from risk_tube_ros.drives.generated import save_generated
 from risk_tube_ros.drives.sources import SPLITS, split_of
+from risk_tube_ros.settings import Settings
 from risk_tube_ros.simulation.generate import generated_drive
+from risk_tube_ros.support.files import replacing
+from risk_tube_ros.support.processes import in_parallel
 
 
 class Options(Settings):

@@ -3,7 +3,7 @@
 import sys
 from importlib import import_module
 
-from risk_tube_ros.core.errors import InputError, exit_on_error
+from risk_tube_ros.support.errors import InputError, exit_on_error
 
 COMMANDS = {
     "run": "Tubes for a recorded drive, as JSON Lines and as a video",

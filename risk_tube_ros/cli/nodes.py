@@ -3,7 +3,7 @@
 import sys
 from importlib import import_module
 
-from risk_tube_ros.core.errors import exit_on_error
+from risk_tube_ros.support.errors import exit_on_error
 
 
 def _start(program: str, *nodes: str) -> None:

@@ -7,8 +7,9 @@ from typing import Any, NoReturn, get_origin
 
 from pydantic.fields import FieldInfo
 
-from risk_tube_ros.core.errors import InputError
-from risk_tube_ros.core.settings import SettingsT, checked, read_config
+from risk_tube_ros.cli.config_file import read_config
+from risk_tube_ros.settings import SettingsT, checked
+from risk_tube_ros.support.errors import InputError
 
 POSITIONAL = "is given without a flag"
 ALIASES = {"output": ["-o"], "publish_all": ["--all"]}

@@ -4,10 +4,10 @@ from typing import Annotated
 from pydantic import Field
 
 from risk_tube_ros.cli.options import POSITIONAL
-from risk_tube_ros.core.progress import progress
 from risk_tube_ros.drives.settings import DriveSettings
 from risk_tube_ros.drives.sources import open_drive
 from risk_tube_ros.ros.wiring import ROLE_NAME, bridge_topics
+from risk_tube_ros.support.progress import progress
 
 
 class Options(DriveSettings):

@@ -8,18 +8,18 @@ from typing import Annotated, BinaryIO
 import orjson
 
 from risk_tube_ros.cli.options import POSITIONAL
-from risk_tube_ros.core.arrays import Array
-from risk_tube_ros.core.errors import InputError
-from risk_tube_ros.core.files import refuse_overwriting, replacing
-from risk_tube_ros.core.frames import Frame
-from risk_tube_ros.core.processes import read_ahead
-from risk_tube_ros.core.progress import progress
-from risk_tube_ros.core.settings import VehicleSettings
-from risk_tube_ros.core.status import Status
 from risk_tube_ros.drawing.overlay import annotated
 from risk_tube_ros.drawing.video import video_file
 from risk_tube_ros.drives.settings import DriveSettings
 from risk_tube_ros.drives.sources import open_drive, with_detections
+from risk_tube_ros.health.status import Status
+from risk_tube_ros.sensing.frame import Frame
+from risk_tube_ros.settings import VehicleSettings
+from risk_tube_ros.support.arrays import Array
+from risk_tube_ros.support.errors import InputError
+from risk_tube_ros.support.files import refuse_overwriting, replacing
+from risk_tube_ros.support.processes import read_ahead
+from risk_tube_ros.support.progress import progress
 from risk_tube_ros.tubes.pipeline import Pipeline
 from risk_tube_ros.tubes.result import Result
 

@@ -7,12 +7,12 @@ from typing import Annotated
 from pydantic import Field
 
 from risk_tube_ros.cli.options import POSITIONAL
-from risk_tube_ros.core.errors import InputError
-from risk_tube_ros.core.files import read_text, write_text
 from risk_tube_ros.drives.settings import DriveSettings
 from risk_tube_ros.drives.sources import find_drives
-from risk_tube_ros.evaluation.examples import examples_of
-from risk_tube_ros.tubes.model import Variant, model_folder
+from risk_tube_ros.prediction.model import Variant, model_folder
+from risk_tube_ros.support.errors import InputError
+from risk_tube_ros.support.files import read_text, write_text
+from risk_tube_ros.training.examples import examples_of
 
 
 class Options(DriveSettings):

@@ -8,9 +8,9 @@ from enum import IntEnum
 
 import numpy as np
 
-from risk_tube_ros.core.arrays import Array
-from risk_tube_ros.core.labels import VULNERABLE
-from risk_tube_ros.core.risk import Category, State, hull
+from risk_tube_ros.geometry.risk import Category, State, hull
+from risk_tube_ros.geometry.road_users import VULNERABLE
+from risk_tube_ros.support.arrays import Array
 
 PRECISION = 0.83  # of steps in state `risk`; 0.8 is promised, and detectors differ
 TUBE_COST = 0.5  # logits; from 0 to 1.5 it makes little difference

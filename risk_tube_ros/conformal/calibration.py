@@ -7,10 +7,10 @@ import numpy as np
 from pydantic import Field
 
 from risk_tube_ros.conformal.buffer_zones import CELLS, NEVER, BufferZones, Group
-from risk_tube_ros.conformal.quantile import LowerTail, tracks_needed
-from risk_tube_ros.core.arrays import Array
-from risk_tube_ros.core.files import Record, Stored
-from risk_tube_ros.core.risk import STEPS, Category
+from risk_tube_ros.geometry.risk import STEPS, Category
+from risk_tube_ros.support.arrays import Array
+from risk_tube_ros.support.files import Record, Stored
+from risk_tube_ros.support.quantile import LowerTail, tracks_needed
 
 COMFORT = 4  # times the fewest tracks, before a cell stands alone; fewer make its edge erratic
 ALL = "all"

@@ -7,8 +7,8 @@ import numpy as np
 from pydantic import Field
 
 from risk_tube_ros.conformal.buffer_zones import CELLS, BufferZones, Group
-from risk_tube_ros.core.arrays import Array
-from risk_tube_ros.core.files import Stored
+from risk_tube_ros.support.arrays import Array
+from risk_tube_ros.support.files import Stored
 
 SHARED = 0.5  # how far a label moves the other categories of its group
 MEMORY = 2000.0  # s of risky tracks over which coverage is estimated

@@ -9,16 +9,16 @@ import cv2
 import numpy as np
 from platformdirs import user_cache_path
 
-from risk_tube_ros.core.arrays import Array
-from risk_tube_ros.core.errors import InputError
-from risk_tube_ros.core.frames import Detections
-from risk_tube_ros.core.labels import COCO, OFF_THE_GROUND, label_of
-from risk_tube_ros.core.sessions import BoundSession, gpu_present, open_session
-from risk_tube_ros.core.settings import DetectorSettings
 from risk_tube_ros.detection.extension import Extension, box_features, extended, pooled
 from risk_tube_ros.detection.framing import Framing
 from risk_tube_ros.detection.layouts import class_count, read_output
 from risk_tube_ros.detection.merging import with_riders_mounted, without_duplicates
+from risk_tube_ros.sensing.frame import Detections
+from risk_tube_ros.sensing.labels import COCO, OFF_THE_GROUND, label_of
+from risk_tube_ros.settings import DetectorSettings
+from risk_tube_ros.support.arrays import Array
+from risk_tube_ros.support.errors import InputError
+from risk_tube_ros.support.sessions import BoundSession, gpu_present, open_session
 
 YOLO_SIZE, YOLO_SCORE = 640, 0.3
 # COCO detectors also see these in people's feet and hands.

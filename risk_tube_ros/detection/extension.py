@@ -11,23 +11,18 @@ from pathlib import Path
 import numpy as np
 from pydantic import model_validator
 
-from risk_tube_ros.conformal.quantile import LowerTail
-from risk_tube_ros.core.arrays import Array, columns
-from risk_tube_ros.core.boxes import OUTWARD
-from risk_tube_ros.core.camera import LOWER, UPPER, clip
-from risk_tube_ros.core.errors import InputError
-from risk_tube_ros.core.files import PACKAGE, Record, Stored
-from risk_tube_ros.core.labels import ONE_HOT, Kind
+from risk_tube_ros.geometry.boxes import OUTWARD, UPPER, clip, sides
+from risk_tube_ros.geometry.road_users import ONE_HOT, Kind
+from risk_tube_ros.support.arrays import Array, columns
+from risk_tube_ros.support.errors import InputError
+from risk_tube_ros.support.files import PACKAGE, Record, Stored
+from risk_tube_ros.support.quantile import LowerTail
 
 SHIPPED = PACKAGE / "models" / "extension" / "extension.json"
 BOX_FEATURES = len(Kind) + 13
 SCALE = 0.1  # of the head's outputs
 FLOOR = 0.02  # added to margins before they are scaled, so that none stays at 0
 LARGEST_SCALE = 5.0
-
-
-def sides(boxes: Array) -> Array:
-    return np.maximum(boxes.take(UPPER, -1) - boxes.take(LOWER, -1), 1e-3)
 
 
 def extended(boxes: Array, margins: Array, bounds: Array) -> Array:

@@ -6,8 +6,8 @@ from math import sqrt
 
 import numpy as np
 
-from risk_tube_ros.core.arrays import Array, clamp
-from risk_tube_ros.core.pictures import scaled
+from risk_tube_ros.support.arrays import Array, clamp
+from risk_tube_ros.support.pictures import scaled
 
 GRID = 32  # pixels; backbones halve the image five times
 FEWEST_ROWS = 10  # of that grid; DETR misjudges heights in flatter images

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from risk_tube_ros.core.arrays import Array
-from risk_tube_ros.core.boxes import corners_from_centres
-from risk_tube_ros.core.errors import InputError
+from risk_tube_ros.geometry.boxes import corners_from_centres
+from risk_tube_ros.support.arrays import Array
+from risk_tube_ros.support.errors import InputError
 
 STRIDES = (8, 16, 32, 64)
 

@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from risk_tube_ros.core.boxes import assign, shared_area
-from risk_tube_ros.core.frames import Detections
-from risk_tube_ros.core.labels import Kind
+from risk_tube_ros.geometry.boxes import assign, shared_area
+from risk_tube_ros.geometry.road_users import Kind
+from risk_tube_ros.sensing.frame import Detections
 
 SAME_OBJECT = 0.65  # IoU
 # A vehicle that is called both car and truck is one object; a person in front of it is another.

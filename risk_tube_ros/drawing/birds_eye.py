@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from risk_tube_ros.core.arrays import Array
-from risk_tube_ros.core.camera import outlines
-from risk_tube_ros.core.risk import State
-from risk_tube_ros.core.settings import VehicleSettings
 from risk_tube_ros.drawing import palette, pen
+from risk_tube_ros.geometry.ground import outlines
+from risk_tube_ros.geometry.risk import State
+from risk_tube_ros.settings import VehicleSettings
+from risk_tube_ros.support.arrays import Array
 from risk_tube_ros.tubes.result import Result, Tubes
 
 AHEAD, BEHIND = 45.0, 4.0  # m

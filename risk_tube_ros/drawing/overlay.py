@@ -3,13 +3,13 @@
 import cv2
 import numpy as np
 
-from risk_tube_ros.core.arrays import Array, columns
-from risk_tube_ros.core.camera import Camera
-from risk_tube_ros.core.frames import Frame
-from risk_tube_ros.core.risk import STEPS
-from risk_tube_ros.core.settings import VehicleSettings
 from risk_tube_ros.drawing import palette, pen
 from risk_tube_ros.drawing.birds_eye import birds_eye
+from risk_tube_ros.geometry.camera import Camera
+from risk_tube_ros.geometry.risk import STEPS
+from risk_tube_ros.sensing.frame import Frame
+from risk_tube_ros.settings import VehicleSettings
+from risk_tube_ros.support.arrays import Array, columns
 from risk_tube_ros.tubes.result import Result, Tubes
 
 WIDTH = 960  # pixels of the camera's part, whatever the camera

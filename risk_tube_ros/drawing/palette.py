@@ -1,7 +1,7 @@
 """The colours of states and statuses, as RGB, for pictures and rviz alike."""
 
-from risk_tube_ros.core.risk import State
-from risk_tube_ros.core.status import Status
+from risk_tube_ros.geometry.risk import State
+from risk_tube_ros.health.status import Status
 
 Colour = tuple[int, int, int]
 

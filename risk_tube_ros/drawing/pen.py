@@ -6,8 +6,8 @@ from contextlib import contextmanager
 import cv2
 import numpy as np
 
-from risk_tube_ros.core.arrays import Array, columns
 from risk_tube_ros.drawing.palette import BACKGROUND, Colour
+from risk_tube_ros.support.arrays import Array, columns
 
 FONT, FONT_SCALE, LINE_HEIGHT = cv2.FONT_HERSHEY_SIMPLEX, 0.42, 16
 FILLED = -1

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import cv2
 
-from risk_tube_ros.core.arrays import Array
-from risk_tube_ros.core.errors import InputError
-from risk_tube_ros.core.files import replacing
+from risk_tube_ros.support.arrays import Array
+from risk_tube_ros.support.errors import InputError
+from risk_tube_ros.support.files import replacing
 
 CODECS = {".webm": "VP90", ".mp4": "mp4v", ".avi": "MJPG", ".mkv": "mp4v"}
 SAMPLED = 8  # pictures whose stamps give the frame rate

@@ -11,17 +11,17 @@ from typing import Any
 from rosbags.highlevel import AnyReader
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 
-from risk_tube_ros.core.errors import InputError
-from risk_tube_ros.core.frames import NANO, Frame
-from risk_tube_ros.core.risk import Sightings, Trajectory
 from risk_tube_ros.drives.drive import Drive, Truth
 from risk_tube_ros.drives.projection import truth_from_world
 from risk_tube_ros.drives.settings import DriveSettings
 from risk_tube_ros.drives.topics import choose_topics
-from risk_tube_ros.messages.assembler import WAIT, Assembler
-from risk_tube_ros.messages.compose import Message
-from risk_tube_ros.messages.convert import detections_of, sightings_of, stamp_of
-from risk_tube_ros.messages.definitions import typestore
+from risk_tube_ros.geometry.risk import Sightings, Trajectory
+from risk_tube_ros.sensing.assembler import WAIT, Assembler
+from risk_tube_ros.sensing.compose import Message
+from risk_tube_ros.sensing.convert import detections_of, sightings_of, stamp_of
+from risk_tube_ros.sensing.definitions import typestore
+from risk_tube_ros.sensing.frame import NANO, Frame
+from risk_tube_ros.support.errors import InputError
 
 SUFFIXES = {".mcap", ".db3", ".bag"}
 

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from risk_tube_ros.core.arrays import Array
-from risk_tube_ros.core.frames import Ego, Frame, Plan
-from risk_tube_ros.core.risk import PATH_SECONDS, STEP, TICK, Category, Sightings, Trajectory
+from risk_tube_ros.geometry.ground import Ego
+from risk_tube_ros.geometry.risk import PATH_SECONDS, STEP, TICK, Category, Sightings, Trajectory
+from risk_tube_ros.sensing.frame import Frame, Plan
+from risk_tube_ros.support.arrays import Array
 
 
 @dataclass(frozen=True)

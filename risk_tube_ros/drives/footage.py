@@ -8,13 +8,13 @@ from pathlib import Path
 
 import cv2
 
-from risk_tube_ros.core.arrays import Array
-from risk_tube_ros.core.errors import InputError
-from risk_tube_ros.core.frames import NANO, Frame
-from risk_tube_ros.core.pictures import SUFFIXES, check_size, read_picture
 from risk_tube_ros.drives.drive import Drive
 from risk_tube_ros.drives.settings import DriveSettings
-from risk_tube_ros.messages.assembler import camera_for
+from risk_tube_ros.sensing.assembler import camera_for
+from risk_tube_ros.sensing.frame import NANO, Frame
+from risk_tube_ros.support.arrays import Array
+from risk_tube_ros.support.errors import InputError
+from risk_tube_ros.support.pictures import SUFFIXES, check_size, read_picture
 
 FOLDER_FPS = 10.0
 MISSING_FRAMES = 0.05  # the share by which a video may fall short of its header's count

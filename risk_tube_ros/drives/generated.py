@@ -8,13 +8,14 @@ from zlib import error as ZlibError
 
 import numpy as np
 
-from risk_tube_ros.core.arrays import Array, Rows
-from risk_tube_ros.core.camera import Camera
-from risk_tube_ros.core.errors import InputError
-from risk_tube_ros.core.frames import Detections, Ego, Frame, Plan
-from risk_tube_ros.core.labels import LABELS
-from risk_tube_ros.core.risk import Sightings, Trajectory
 from risk_tube_ros.drives.drive import Drive, Truth
+from risk_tube_ros.geometry.camera import Camera
+from risk_tube_ros.geometry.ground import Ego
+from risk_tube_ros.geometry.risk import Sightings, Trajectory
+from risk_tube_ros.geometry.road_users import LABELS
+from risk_tube_ros.sensing.frame import Detections, Frame, Plan
+from risk_tube_ros.support.arrays import Array, Rows
+from risk_tube_ros.support.errors import InputError
 
 FORMAT = 1
 

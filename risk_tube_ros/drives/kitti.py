@@ -11,17 +11,18 @@ from pathlib import Path
 
 import numpy as np
 
-from risk_tube_ros.core.arrays import Array
-from risk_tube_ros.core.camera import Camera
-from risk_tube_ros.core.errors import InputError
-from risk_tube_ros.core.frames import NANO, Detections, Ego, Frame
-from risk_tube_ros.core.labels import kind_of, label_of
-from risk_tube_ros.core.pictures import read_picture
-from risk_tube_ros.core.risk import Sightings, Trajectory
 from risk_tube_ros.drives.drive import Drive, Truth
 from risk_tube_ros.drives.footage import pictures_in
 from risk_tube_ros.drives.settings import DriveSettings
 from risk_tube_ros.drives.tables import named_rows, number_rows, rows
+from risk_tube_ros.geometry.camera import Camera
+from risk_tube_ros.geometry.ground import Ego
+from risk_tube_ros.geometry.risk import Sightings, Trajectory
+from risk_tube_ros.sensing.frame import NANO, Detections, Frame
+from risk_tube_ros.sensing.labels import kind_of, label_of
+from risk_tube_ros.support.arrays import Array
+from risk_tube_ros.support.errors import InputError
+from risk_tube_ros.support.pictures import read_picture
 
 FPS = 10
 CAMERA_HEIGHT = 1.65

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from risk_tube_ros.core.arrays import Array
-from risk_tube_ros.core.errors import InputError
 from risk_tube_ros.drives.footage import pictures_in
 from risk_tube_ros.drives.tables import rows
+from risk_tube_ros.support.arrays import Array
+from risk_tube_ros.support.errors import InputError
 
 # The extension box paper's six classes, by KITTI's own names.
 CLASSES = {

@@ -9,18 +9,19 @@ from typing import Any
 
 import numpy as np
 
-from risk_tube_ros.core.arrays import Array
-from risk_tube_ros.core.errors import InputError
-from risk_tube_ros.core.files import read_text
-from risk_tube_ros.core.frames import NANO, Detections, Ego, Frame
-from risk_tube_ros.core.pictures import read_picture
-from risk_tube_ros.core.risk import STEP, STEPS, Category, Sightings, Trajectory
 from risk_tube_ros.drives.drive import Drive, Truth
 from risk_tube_ros.drives.footage import pictures_in
 from risk_tube_ros.drives.pickles import read_plain_pickle
 from risk_tube_ros.drives.settings import DriveSettings
-from risk_tube_ros.messages.assembler import camera_for
-from risk_tube_ros.scene.bodies import USUAL_SIZE
+from risk_tube_ros.geometry.ground import Ego
+from risk_tube_ros.geometry.risk import STEP, STEPS, Category, Sightings, Trajectory
+from risk_tube_ros.geometry.road_users import USUAL_SIZE
+from risk_tube_ros.sensing.assembler import camera_for
+from risk_tube_ros.sensing.frame import NANO, Detections, Frame
+from risk_tube_ros.support.arrays import Array
+from risk_tube_ros.support.errors import InputError
+from risk_tube_ros.support.files import read_text
+from risk_tube_ros.support.pictures import read_picture
 
 BOXES, RISKS = "2d_bbs_front", "risk_interval_H8_new"
 IMAGE_SIZE = (900, 256)

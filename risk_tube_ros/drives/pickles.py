@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.lib import format as npy
 
-from risk_tube_ros.core.errors import InputError
+from risk_tube_ros.support.errors import InputError
 
 MAX_BYTES = 16 << 20
 HEADER_READERS = {1: npy.read_array_header_1_0, 2: npy.read_array_header_2_0}  # by version

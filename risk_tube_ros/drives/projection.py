@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from risk_tube_ros.core.camera import Camera, clip
-from risk_tube_ros.core.frames import Ego
-from risk_tube_ros.core.risk import Sightings, Trajectory
-from risk_tube_ros.core.sight import HIDDEN, in_sight, visible_parts
 from risk_tube_ros.drives.drive import Truth
+from risk_tube_ros.geometry.boxes import clip
+from risk_tube_ros.geometry.camera import Camera
+from risk_tube_ros.geometry.ground import Ego
+from risk_tube_ros.geometry.risk import Sightings, Trajectory
+from risk_tube_ros.geometry.visibility import HIDDEN, in_sight, visible_parts
 
 
 def truth_from_world(ego: Trajectory, seen: Sightings, cameras: Sequence[Camera]) -> Truth:

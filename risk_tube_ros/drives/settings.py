@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from risk_tube_ros.core.settings import DetectorSettings, TubeSettings
+from risk_tube_ros.settings import DetectorSettings, TubeSettings
 
 
 class DriveSettings(DetectorSettings, TubeSettings):  # type: ignore[misc]

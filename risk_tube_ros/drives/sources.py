@@ -5,14 +5,14 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from risk_tube_ros.core.errors import InputError
-from risk_tube_ros.core.files import PACKAGE
-from risk_tube_ros.core.frames import Detections, Frame
 from risk_tube_ros.detection.detector import Detector
 from risk_tube_ros.drives import bags, footage, kitti, mcr
 from risk_tube_ros.drives.drive import Drive
 from risk_tube_ros.drives.generated import read_generated
 from risk_tube_ros.drives.settings import DriveSettings
+from risk_tube_ros.sensing.frame import Detections, Frame
+from risk_tube_ros.support.errors import InputError
+from risk_tube_ros.support.files import PACKAGE
 
 SAMPLE = PACKAGE / "samples" / "street.mcap"
 SPLITS = ("train", "calibration", "test")

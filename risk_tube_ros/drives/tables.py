@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from risk_tube_ros.core.arrays import Array
-from risk_tube_ros.core.errors import InputError
-from risk_tube_ros.core.files import read_text
+from risk_tube_ros.support.arrays import Array
+from risk_tube_ros.support.errors import InputError
+from risk_tube_ros.support.files import read_text
 
 
 def rows(path: Path, width: int, text_column: int | None = None) -> Iterator[list[Any]]:

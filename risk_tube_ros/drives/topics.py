@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from risk_tube_ros.core.errors import InputError
 from risk_tube_ros.drives.settings import DriveSettings
+from risk_tube_ros.support.errors import InputError
 
 TYPES = {
     "detections": {"vision_msgs/msg/Detection2DArray"},

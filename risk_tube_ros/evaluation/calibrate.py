@@ -7,9 +7,9 @@ import numpy as np
 
 from risk_tube_ros.conformal.buffer_zones import Group, conformity, precise_edge
 from risk_tube_ros.conformal.calibration import ALL, MARGINS, Sample, cell_name
-from risk_tube_ros.conformal.quantile import LowerTail
-from risk_tube_ros.core.risk import Category
 from risk_tube_ros.evaluation.outcomes import Outcomes
+from risk_tube_ros.geometry.risk import Category
+from risk_tube_ros.support.quantile import LowerTail
 
 ORIGINS = ("recorded", "generated", "hindsight")  # in order of trust
 UPPER_TRACKS = 36  # risky ones before a cell gets an upper edge; a pool needs a quarter of them

@@ -4,10 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from risk_tube_ros.core.arrays import Array, Rows
-from risk_tube_ros.core.boxes import match
-from risk_tube_ros.core.frames import Frame
-from risk_tube_ros.core.risk import (
+from risk_tube_ros.drives.drive import Truth
+from risk_tube_ros.geometry.boxes import match
+from risk_tube_ros.geometry.risk import (
     HORIZON,
     STEP,
     STEP_MIDDLES,
@@ -18,9 +17,10 @@ from risk_tube_ros.core.risk import (
     true_categories,
     true_risks,
 )
-from risk_tube_ros.drives.drive import Truth
-from risk_tube_ros.scene.observation import Observation
-from risk_tube_ros.scene.phantoms import PHANTOM_IDS
+from risk_tube_ros.prediction.phantoms import PHANTOM_IDS
+from risk_tube_ros.prediction.scene import Observation
+from risk_tube_ros.sensing.frame import Frame
+from risk_tube_ros.support.arrays import Array, Rows
 
 DETECTED_IOU, TRACKED_IOU = 0.5, 0.3
 NOBODY = -1

@@ -7,22 +7,22 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from risk_tube_ros.core.arrays import Array
-from risk_tube_ros.core.frames import Frame
-from risk_tube_ros.core.settings import TubeSettings
 from risk_tube_ros.drawing import palette, pen
 from risk_tube_ros.drawing.overlay import annotated, scale_of
 from risk_tube_ros.drives.drive import Drive
 from risk_tube_ros.drives.settings import DriveSettings
 from risk_tube_ros.evaluation.labels import Labeller
 from risk_tube_ros.evaluation.outcomes import Outcomes
-from risk_tube_ros.evaluation.passes import (
+from risk_tube_ros.evaluation.runs import (
     WARM_UP,
     labelled_drive,
     labelled_windows,
     with_true_plan,
 )
-from risk_tube_ros.tubes.model import Model
+from risk_tube_ros.prediction.model import Model
+from risk_tube_ros.sensing.frame import Frame
+from risk_tube_ros.settings import TubeSettings
+from risk_tube_ros.support.arrays import Array
 from risk_tube_ros.tubes.pipeline import Pipeline
 from risk_tube_ros.tubes.result import Result
 

@@ -3,11 +3,11 @@
 import numpy as np
 
 from risk_tube_ros.conformal.calibration import Margins
-from risk_tube_ros.core.arrays import Array
-from risk_tube_ros.core.labels import VULNERABLE
-from risk_tube_ros.core.risk import STEPS, State
 from risk_tube_ros.evaluation.labels import NOBODY
 from risk_tube_ros.evaluation.outcomes import Outcomes
+from risk_tube_ros.geometry.risk import STEPS, State
+from risk_tube_ros.geometry.road_users import VULNERABLE
+from risk_tube_ros.support.arrays import Array
 
 BRAKING_RANGE = 10.0  # m
 Ratios = dict[str, tuple[Array, Array]]

@@ -6,10 +6,10 @@ from zlib import crc32
 import numpy as np
 
 from risk_tube_ros.conformal.buffer_zones import BufferZones, groups_of
-from risk_tube_ros.core.arrays import Array, Rows
 from risk_tube_ros.evaluation.labels import NOBODY, Labels
-from risk_tube_ros.scene.observation import Observation
-from risk_tube_ros.tubes.model import Prediction
+from risk_tube_ros.prediction.model import Prediction
+from risk_tube_ros.prediction.scene import Observation
+from risk_tube_ros.support.arrays import Array, Rows
 from risk_tube_ros.tubes.regions import Estimates
 
 UNTRACKED = -30.0  # the logit of an object without a track

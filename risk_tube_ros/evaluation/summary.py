@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from risk_tube_ros.conformal.calibration import Calibration
-from risk_tube_ros.core.arrays import Array
-from risk_tube_ros.core.labels import Kind
-from risk_tube_ros.core.risk import Category
 from risk_tube_ros.evaluation import metrics
 from risk_tube_ros.evaluation.calibrate import fit_samples
 from risk_tube_ros.evaluation.outcomes import Outcomes
+from risk_tube_ros.geometry.risk import Category
+from risk_tube_ros.geometry.road_users import Kind
+from risk_tube_ros.support.arrays import Array
 
 RANGES = [0, 10, 20, 40, np.inf]  # m
 SPEEDS = [0, 1, 5, 14, np.inf]  # m/s

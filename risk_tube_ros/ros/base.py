@@ -14,9 +14,9 @@ from rclpy.clock import Clock, ClockType
 from rclpy.executors import ExternalShutdownException, SingleThreadedExecutor
 from rclpy.node import Node
 
-from risk_tube_ros.core.errors import InputError
-from risk_tube_ros.core.settings import LIVE, SettingsT, checked
 from risk_tube_ros.ros.inputs import Input, survived
+from risk_tube_ros.settings import LIVE, SettingsT, checked
+from risk_tube_ros.support.errors import InputError
 
 MATCHING = 0.25  # s between looks at the publishers
 REPORTING = 1.0  # s between diagnostics

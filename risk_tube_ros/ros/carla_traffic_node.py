@@ -7,9 +7,9 @@ import carla
 from pydantic import Field
 from std_msgs.msg import Bool
 
-from risk_tube_ros.core.settings import Settings
 from risk_tube_ros.ros.base import SettingsNode
 from risk_tube_ros.ros.wiring import ROLE_NAME
+from risk_tube_ros.settings import Settings
 
 WALKING_RANGE = 80.0  # m from the ego
 TIMEOUT = 10.0  # s

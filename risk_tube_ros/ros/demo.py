@@ -7,19 +7,19 @@ from typing import Any
 from sensor_msgs.msg import Image
 
 from risk_tube_msgs.msg import RiskTubeArray
-from risk_tube_ros.core.arrays import Array
-from risk_tube_ros.core.errors import InputError
-from risk_tube_ros.core.frames import NANO
-from risk_tube_ros.core.risk import State
-from risk_tube_ros.core.settings import NODE_SETTINGS
-from risk_tube_ros.core.status import Status
 from risk_tube_ros.drives.drive import Drive
 from risk_tube_ros.drives.settings import DriveSettings
-from risk_tube_ros.messages.convert import stamp_of
-from risk_tube_ros.messages.images import decode_image
+from risk_tube_ros.geometry.risk import State
+from risk_tube_ros.health.status import Status
 from risk_tube_ros.ros import wiring
 from risk_tube_ros.ros.launching import isolate, node_process
 from risk_tube_ros.ros.player import player
+from risk_tube_ros.sensing.convert import stamp_of
+from risk_tube_ros.sensing.frame import NANO
+from risk_tube_ros.sensing.images import decode_image
+from risk_tube_ros.settings import NODE_SETTINGS
+from risk_tube_ros.support.arrays import Array
+from risk_tube_ros.support.errors import InputError
 
 START_UP = 120.0  # s; TensorRT may have an engine to build
 ANSWER = 5.0  # s for a frame

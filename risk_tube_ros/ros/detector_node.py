@@ -8,13 +8,13 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from sensor_msgs.msg import CompressedImage, Image
 from vision_msgs.msg import Detection2D, Detection2DArray, ObjectHypothesisWithPose
 
-from risk_tube_ros.core.errors import InputError
-from risk_tube_ros.core.frames import Detections
-from risk_tube_ros.core.settings import DetectorSettings
 from risk_tube_ros.detection.detector import Detector
-from risk_tube_ros.messages.convert import stamp_of
-from risk_tube_ros.messages.images import decode_image
 from risk_tube_ros.ros.base import SettingsNode, Silence
+from risk_tube_ros.sensing.convert import stamp_of
+from risk_tube_ros.sensing.frame import Detections
+from risk_tube_ros.sensing.images import decode_image
+from risk_tube_ros.settings import DetectorSettings
+from risk_tube_ros.support.errors import InputError
 
 SILENT_AFTER = 1.5  # s
 

@@ -8,10 +8,10 @@ from geometry_msgs.msg import Pose, Quaternion, Vector3
 from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
-from risk_tube_ros.core.settings import VehicleSettings
 from risk_tube_ros.drawing import palette
 from risk_tube_ros.drawing.pen import ribbon
 from risk_tube_ros.ros.outputs import duration, header, point
+from risk_tube_ros.settings import VehicleSettings
 from risk_tube_ros.tubes.result import Result, Tubes
 
 LIFETIME = 1.5  # s, so that a dead node leaves nothing on screen

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from sensor_msgs.msg import PointCloud2, PointField
 
-from risk_tube_ros.core.arrays import Array, columns
-from risk_tube_ros.core.risk import State
-from risk_tube_ros.core.status import Status
+from risk_tube_ros.geometry.risk import State
+from risk_tube_ros.health.status import Status
+from risk_tube_ros.support.arrays import Array, columns
 
 HEIGHT = 0.25  # m; by default the monitor keeps points from 0.05 to 0.5
 SPACING = 0.1  # m; it needs six points within a zone

@@ -10,9 +10,9 @@ from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
 from risk_tube_msgs.msg import RiskTube, RiskTubeArray
-from risk_tube_ros.core.arrays import Array
-from risk_tube_ros.core.frames import NANO
-from risk_tube_ros.core.risk import HORIZON, STEP
+from risk_tube_ros.geometry.risk import HORIZON, STEP
+from risk_tube_ros.sensing.frame import NANO
+from risk_tube_ros.support.arrays import Array
 from risk_tube_ros.tubes.result import Result, Tubes
 
 PLAIN_FIELDS = (

@@ -13,10 +13,10 @@ from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 from rosgraph_msgs.msg import Clock
 
-from risk_tube_ros.core.frames import NANO, Frame
 from risk_tube_ros.drives.drive import Drive
-from risk_tube_ros.messages.compose import Message, messages_of
 from risk_tube_ros.ros.outputs import header
+from risk_tube_ros.sensing.compose import Message, messages_of
+from risk_tube_ros.sensing.frame import NANO, Frame
 
 RUN_OUT = 1.0  # s for which the clock goes on after the last frame, so that nodes turn STALE
 DISCOVERY = 1.0  # s that subscribers get to match

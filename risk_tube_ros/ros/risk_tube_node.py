@@ -17,19 +17,19 @@ from vision_msgs.msg import Detection2DArray
 from visualization_msgs.msg import MarkerArray
 
 from risk_tube_msgs.msg import RiskFeedback, RiskTubeArray
-from risk_tube_ros.core.errors import InputError
-from risk_tube_ros.core.frames import NANO, Detections, Frame
-from risk_tube_ros.core.risk import STEPS
-from risk_tube_ros.core.settings import RiskNodeSettings
-from risk_tube_ros.core.status import Reason, Status
+from risk_tube_ros.conformal.state_store import StateKeeper
 from risk_tube_ros.drawing.overlay import annotated
-from risk_tube_ros.messages.assembler import WAIT, Assembler
-from risk_tube_ros.messages.convert import detections_of, stamp_of
-from risk_tube_ros.messages.images import is_compressed
+from risk_tube_ros.geometry.risk import STEPS
+from risk_tube_ros.health.status import Reason, Status
 from risk_tube_ros.ros import outputs
 from risk_tube_ros.ros.base import SettingsNode, Silence
 from risk_tube_ros.ros.markers import markers_of
-from risk_tube_ros.tubes.keeper import StateKeeper
+from risk_tube_ros.sensing.assembler import WAIT, Assembler
+from risk_tube_ros.sensing.convert import detections_of, stamp_of
+from risk_tube_ros.sensing.frame import NANO, Detections, Frame
+from risk_tube_ros.sensing.images import is_compressed
+from risk_tube_ros.settings import RiskNodeSettings
+from risk_tube_ros.support.errors import InputError
 from risk_tube_ros.tubes.pipeline import Pipeline
 from risk_tube_ros.tubes.result import Result
 

@@ -8,12 +8,12 @@ from sensor_msgs.msg import PointCloud2
 from std_msgs.msg import Float64, Header
 
 from risk_tube_msgs.msg import RiskTubeArray, SpeedLimit
-from risk_tube_ros.core.arrays import Array
-from risk_tube_ros.core.settings import GovernorSettings
-from risk_tube_ros.core.status import Status
+from risk_tube_ros.health.status import Status
+from risk_tube_ros.planning.governor import Governor, Hazard, Limit
 from risk_tube_ros.ros.base import SettingsNode, Silence
 from risk_tube_ros.ros.nav2 import obstacle_cloud
-from risk_tube_ros.tubes.governor import Governor, Hazard, Limit
+from risk_tube_ros.settings import GovernorSettings
+from risk_tube_ros.support.arrays import Array
 
 COASTING = 1.0  # m/s above the limit that CARLA's agent may lose without its brake
 

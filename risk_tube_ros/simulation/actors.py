@@ -5,10 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from risk_tube_ros.core.arrays import Array, Rows
-from risk_tube_ros.core.labels import Kind
-from risk_tube_ros.scene.bodies import SIZE_SPREAD, USUAL_SIZE
+from risk_tube_ros.geometry.road_users import SIZE_SPREAD, USUAL_SIZE, Kind
 from risk_tube_ros.simulation.lines import Line, ramp, waves
+from risk_tube_ros.support.arrays import Array, Rows
 
 VAN = np.array([5.2, 1.95, 2.2])
 CHILD = np.array([0.5, 0.45, 1.25])

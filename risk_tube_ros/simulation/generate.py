@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 from numpy.random import Generator
 
-from risk_tube_ros.core.camera import Camera
-from risk_tube_ros.core.frames import Frame, Plan
-from risk_tube_ros.core.risk import PATH_SECONDS, TICK
 from risk_tube_ros.drives.drive import Drive, Truth
+from risk_tube_ros.geometry.camera import Camera
+from risk_tube_ros.geometry.risk import PATH_SECONDS, TICK
+from risk_tube_ros.sensing.frame import Frame, Plan
 from risk_tube_ros.simulation.hazards import Hazard
 from risk_tube_ros.simulation.scenarios import DURATION, random_scenario
 from risk_tube_ros.simulation.sensor import Sensor, random_camera

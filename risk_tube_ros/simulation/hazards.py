@@ -8,7 +8,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.random import Generator
 
-from risk_tube_ros.core.labels import Kind
+from risk_tube_ros.geometry.road_users import Kind
 from risk_tube_ros.simulation.actors import (
     VAN,
     Actors,

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from risk_tube_ros.core.arrays import Array
-from risk_tube_ros.core.path import Path
+from risk_tube_ros.geometry.path import Path
+from risk_tube_ros.support.arrays import Array
 
 
 @dataclass(frozen=True)

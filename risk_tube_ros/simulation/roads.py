@@ -6,8 +6,8 @@ from enum import Enum
 import numpy as np
 from numpy.random import Generator
 
-from risk_tube_ros.core.arrays import Array
 from risk_tube_ros.simulation.lines import Line, ramp, waves
+from risk_tube_ros.support.arrays import Array
 
 CORNERING = 2.2  # m/s^2
 

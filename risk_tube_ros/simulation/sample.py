@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from risk_tube_ros.core.labels import Kind
+from risk_tube_ros.geometry.road_users import Kind
 from risk_tube_ros.simulation.actors import Actors, actor, standing
 from risk_tube_ros.simulation.lines import Line, ramp
 from risk_tube_ros.simulation.roads import Place, Roads

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.random import Generator
 
-from risk_tube_ros.core.labels import Kind
+from risk_tube_ros.geometry.road_users import Kind
 from risk_tube_ros.simulation.actors import Actors, random_size, standing
 from risk_tube_ros.simulation.hazards import Hazard, random_hazards
 from risk_tube_ros.simulation.roads import random_roads

@@ -7,13 +7,14 @@ from math import exp, radians, sqrt
 import numpy as np
 from numpy.random import Generator
 
-from risk_tube_ros.core.arrays import Array
-from risk_tube_ros.core.boxes import area
-from risk_tube_ros.core.camera import Camera, clip, outlines
-from risk_tube_ros.core.frames import NANO, Detections, Ego, Frame
-from risk_tube_ros.core.labels import LABELS, Kind
-from risk_tube_ros.core.sight import HIDDEN, in_sight, visible_parts
+from risk_tube_ros.geometry.boxes import area, clip
+from risk_tube_ros.geometry.camera import Camera
+from risk_tube_ros.geometry.ground import Ego, outlines
+from risk_tube_ros.geometry.road_users import LABELS, Kind
+from risk_tube_ros.geometry.visibility import HIDDEN, in_sight, visible_parts
+from risk_tube_ros.sensing.frame import NANO, Detections, Frame
 from risk_tube_ros.simulation.world import World
+from risk_tube_ros.support.arrays import Array
 
 IMAGE_SIZES = [(1242, 375), (1280, 720), (800, 600), (900, 256), (640, 320), (1920, 1080)]
 ERROR_MEMORY = 0.7  # s for which a detector repeats its errors

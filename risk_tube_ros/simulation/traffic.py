@@ -5,8 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.random import Generator
 
-from risk_tube_ros.core.arrays import Array
-from risk_tube_ros.core.labels import Kind
+from risk_tube_ros.geometry.road_users import Kind
 from risk_tube_ros.simulation.actors import (
     Actors,
     actor,
@@ -18,6 +17,7 @@ from risk_tube_ros.simulation.actors import (
 )
 from risk_tube_ros.simulation.lines import Line, ramp, waves
 from risk_tube_ros.simulation.roads import Place, Roads
+from risk_tube_ros.support.arrays import Array
 
 JUNCTION_ROOM = 11.0  # m kept free of parked cars
 

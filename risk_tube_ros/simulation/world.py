@@ -5,12 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from risk_tube_ros.core.arrays import Array
-from risk_tube_ros.core.frames import Ego
-from risk_tube_ros.core.risk import Sightings, Trajectory
-from risk_tube_ros.scene.layout import half_extents
+from risk_tube_ros.geometry.ground import Ego, half_extents
+from risk_tube_ros.geometry.risk import Sightings, Trajectory
 from risk_tube_ros.simulation.actors import Actors
 from risk_tube_ros.simulation.roads import Roads
+from risk_tube_ros.support.arrays import Array
 
 NOSE, TAIL, HALF_WIDTH = 1.5, 3.0, 0.9  # m of the ego around its camera
 HARDEST_BRAKING, HARDEST_ACCELERATION = 7.0, 1.8  # m/s^2

@@ -5,8 +5,8 @@ import torch
 from torch import Tensor
 from torch.utils.data import DataLoader
 
-from risk_tube_ros.core.arrays import Array
-from risk_tube_ros.evaluation.examples import Examples
+from risk_tube_ros.support.arrays import Array
+from risk_tube_ros.training.examples import Examples
 
 Batch = dict[str, Tensor]
 

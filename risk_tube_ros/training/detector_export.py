@@ -15,8 +15,8 @@ from onnxruntime import quantization
 from onnxruntime.transformers.onnx_model import OnnxModel
 from torch import Tensor, nn
 
-from risk_tube_ros.core.arrays import Array
-from risk_tube_ros.core.errors import InputError
+from risk_tube_ros.support.arrays import Array
+from risk_tube_ros.support.errors import InputError
 from risk_tube_ros.training.export import export
 
 Precision = Literal["int8", "fp16", "fp32"]

@@ -8,10 +8,10 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
-from risk_tube_ros.core.risk import STEPS
-from risk_tube_ros.scene.appearance import INPUT_SIZE, LOOK_FEATURES, SCENE_SHAPE
-from risk_tube_ros.scene.observation import EGO_FEATURES, OBJECT_FEATURES, STEP_FEATURES
-from risk_tube_ros.scene.window import AGES
+from risk_tube_ros.geometry.risk import STEPS
+from risk_tube_ros.prediction.appearance import INPUT_SIZE, LOOK_FEATURES, SCENE_SHAPE
+from risk_tube_ros.prediction.scene import EGO_FEATURES, OBJECT_FEATURES, STEP_FEATURES
+from risk_tube_ros.prediction.window import AGES
 from risk_tube_ros.training.network import RiskNetwork
 from risk_tube_ros.training.vision import FrameEncoder
 

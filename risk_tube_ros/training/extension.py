@@ -4,18 +4,18 @@ conformal scales."""
 import numpy as np
 from scipy.optimize import brentq
 
-from risk_tube_ros.conformal.quantile import LowerTail
-from risk_tube_ros.core.arrays import Array
-from risk_tube_ros.core.errors import InputError
-from risk_tube_ros.core.labels import LABELS, Kind
 from risk_tube_ros.detection.extension import Extension
-from risk_tube_ros.evaluation.box_metrics import (
+from risk_tube_ros.evaluation.boxes.metrics import (
     needed_margins,
     overlap_figures,
     well_matched,
     with_margins,
 )
-from risk_tube_ros.evaluation.box_pairs import Found
+from risk_tube_ros.evaluation.boxes.pairs import Found
+from risk_tube_ros.geometry.road_users import LABELS, Kind
+from risk_tube_ros.support.arrays import Array
+from risk_tube_ros.support.errors import InputError
+from risk_tube_ros.support.quantile import LowerTail
 from risk_tube_ros.training.extension_head import Method, train_head
 
 FOLDS = 5

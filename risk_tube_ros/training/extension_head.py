@@ -7,12 +7,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from risk_tube_ros.conformal.quantile import LowerTail
-from risk_tube_ros.core.arrays import Array, clamp
-from risk_tube_ros.core.boxes import OUTWARD
-from risk_tube_ros.core.labels import Kind
-from risk_tube_ros.detection.extension import BOX_FEATURES, SCALE, Extension, Layer, sides
-from risk_tube_ros.evaluation.box_pairs import Found
+from risk_tube_ros.detection.extension import BOX_FEATURES, SCALE, Extension, Layer
+from risk_tube_ros.evaluation.boxes.pairs import Found
+from risk_tube_ros.geometry.boxes import OUTWARD, sides
+from risk_tube_ros.geometry.road_users import Kind
+from risk_tube_ros.support.arrays import Array, clamp
+from risk_tube_ros.support.quantile import LowerTail
 
 Method = Literal["sides", "paper", "paper-log"]
 Loss = Callable[[Tensor, Tensor, Tensor], Tensor]  # of margins, true margins and the image's

@@ -10,8 +10,8 @@ import torch
 from lightning.pytorch.callbacks import ModelCheckpoint
 from torch import Tensor
 
-from risk_tube_ros.evaluation.examples import Examples
 from risk_tube_ros.training.batches import Batch, Batches
+from risk_tube_ros.training.examples import Examples
 from risk_tube_ros.training.losses import total_loss
 from risk_tube_ros.training.network import Outputs, RiskNetwork
 

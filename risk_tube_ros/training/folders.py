@@ -8,14 +8,22 @@ from typing import Any
 import lightning
 from safetensors.torch import load_file, save
 
-from risk_tube_ros.core.errors import InputError
-from risk_tube_ros.core.files import digest, replacing
-from risk_tube_ros.evaluation.examples import Examples
+from risk_tube_ros.prediction.model import (
+    CARD,
+    ENCODER,
+    MANIFEST,
+    NETWORK,
+    WEIGHTS,
+    Manifest,
+    Variant,
+)
+from risk_tube_ros.support.errors import InputError
+from risk_tube_ros.support.files import digest, replacing
+from risk_tube_ros.training.examples import Examples
 from risk_tube_ros.training.export import export_encoder, export_network
 from risk_tube_ros.training.fit import LEARNING_RATE, Training, fit
 from risk_tube_ros.training.network import RiskNetwork
 from risk_tube_ros.training.vision import pretrained_backbone
-from risk_tube_ros.tubes.model import CARD, ENCODER, MANIFEST, NETWORK, WEIGHTS, Manifest, Variant
 
 FINE_TUNING = 0.1  # of the learning rate
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from risk_tube_ros.core.risk import Category
-from risk_tube_ros.scene.observation import (
+from risk_tube_ros.geometry.risk import Category
+from risk_tube_ros.prediction.scene import (
     EGO_FEATURES,
     OBJECT_FEATURES,
     PHANTOM,

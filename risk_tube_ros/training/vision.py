@@ -9,8 +9,8 @@ import torch
 from torch import Tensor, nn
 from torchvision.ops import roi_align
 
-from risk_tube_ros.scene.appearance import CHANNELS, LOOK_FEATURES, ROI, SCENE_SHAPE
-from risk_tube_ros.scene.window import AGES
+from risk_tube_ros.prediction.appearance import CHANNELS, LOOK_FEATURES, ROI, SCENE_SHAPE
+from risk_tube_ros.prediction.window import AGES
 
 BACKBONE = "resnet18.a1_in1k"
 STRIDE = 16

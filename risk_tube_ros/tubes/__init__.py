@@ -1,1 +1,1 @@
-"""From windows to tubes, and from tubes to a speed limit."""
+"""The pipeline and its result."""

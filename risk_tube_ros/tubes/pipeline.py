@@ -7,21 +7,21 @@ from functools import lru_cache
 import numpy as np
 
 from risk_tube_ros.conformal.buffer_zones import Group, groups_of
+from risk_tube_ros.conformal.calibrator import Learner, Published
 from risk_tube_ros.conformal.online import OnlineEdges, OnlineState
-from risk_tube_ros.core.arrays import Array, columns
-from risk_tube_ros.core.camera import Camera
-from risk_tube_ros.core.files import digest
-from risk_tube_ros.core.frames import NANO, Detections, Frame
-from risk_tube_ros.core.risk import corridor_length
-from risk_tube_ros.core.settings import TubeSettings
-from risk_tube_ros.core.status import Reason
 from risk_tube_ros.detection.extension import Extension, box_features, extended
-from risk_tube_ros.scene.intake import Timing
-from risk_tube_ros.scene.observation import Observation
-from risk_tube_ros.scene.scene import Scene
-from risk_tube_ros.scene.window import Window
-from risk_tube_ros.tubes.learner import Learner, Published
-from risk_tube_ros.tubes.model import Model, Prediction
+from risk_tube_ros.geometry.camera import Camera
+from risk_tube_ros.geometry.risk import corridor_length
+from risk_tube_ros.health.status import Reason
+from risk_tube_ros.prediction.builder import Scene
+from risk_tube_ros.prediction.model import Model, Prediction
+from risk_tube_ros.prediction.scene import Observation
+from risk_tube_ros.prediction.window import Window
+from risk_tube_ros.sensing.frame import NANO, Detections, Frame
+from risk_tube_ros.sensing.validation import Timing
+from risk_tube_ros.settings import TubeSettings
+from risk_tube_ros.support.arrays import Array, columns
+from risk_tube_ros.support.files import digest
 from risk_tube_ros.tubes.regions import Estimates
 from risk_tube_ros.tubes.result import Result, Tubes
 from risk_tube_ros.tubes.smoothing import Hold, merge_phantoms

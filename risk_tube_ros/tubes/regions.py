@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from risk_tube_ros.core.arrays import Array, Rows
-from risk_tube_ros.scene.observation import Observation
-from risk_tube_ros.tubes.model import Prediction
+from risk_tube_ros.prediction.model import Prediction
+from risk_tube_ros.prediction.scene import Observation
+from risk_tube_ros.support.arrays import Array, Rows
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from risk_tube_ros.core.arrays import Array, Rows, columns
-from risk_tube_ros.core.risk import STEP, STEPS, Category, State
-from risk_tube_ros.core.status import Reason, Status
+from risk_tube_ros.geometry.risk import STEP, STEPS, Category, State
+from risk_tube_ros.health.status import Reason, Status
+from risk_tube_ros.support.arrays import Array, Rows, columns
 
 NULL = np.array(None)
 CATEGORY_NAMES = np.array([category.name.lower() for category in Category], object)

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from risk_tube_ros.core.arrays import Array, lookup
-from risk_tube_ros.core.boxes import area
-from risk_tube_ros.core.labels import VULNERABLE
-from risk_tube_ros.core.risk import TICK, State, hull
-from risk_tube_ros.scene.hindsight import trusted
-from risk_tube_ros.scene.lifetimes import FILLING_SHARE
-from risk_tube_ros.scene.observation import Observation
+from risk_tube_ros.conformal.hindsight import trusted
+from risk_tube_ros.geometry.boxes import area
+from risk_tube_ros.geometry.risk import TICK, State, hull
+from risk_tube_ros.geometry.road_users import VULNERABLE
+from risk_tube_ros.prediction.scene import Observation
+from risk_tube_ros.support.arrays import Array, lookup
+from risk_tube_ros.tracking.management import FILLING_SHARE
 
 GIVE_WAY = 2.0  # m between a phantom and a road user who has come out
 FRESH = 2.0  # s for which a track counts as just come out

@@ -1,0 +1,87 @@
+"""Pairs labels, which come late, with what was predicted, and feeds the online update."""
+
+from collections import OrderedDict
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from risk_tube_ros.conformal.buffer_zones import BufferZones, Group, conformity
+from risk_tube_ros.conformal.hindsight import Hindsight
+from risk_tube_ros.conformal.online import OnlineEdges, Source
+from risk_tube_ros.geometry.risk import STEP, STEPS
+from risk_tube_ros.prediction.scene import Observation
+from risk_tube_ros.support.arrays import Array, lookup
+
+FEEDBACK_DELAY = 30.0  # s for which a frame can be labelled, and in which feedback mutes hindsight
+RECENT_TRACKS = 1000
+
+
+@dataclass(frozen=True)
+class Published:
+    ids: Array
+    logits: Array
+    categories: Array
+    groups: Array
+    flagged: Array
+    zones: BufferZones  # as calibrated
+    coverage: float
+    seconds: float
+
+
+class Learner:
+    def __init__(self, edges: OnlineEdges) -> None:
+        self.restart(edges)
+
+    def restart(self, edges: OnlineEdges) -> None:
+        self.edges = edges
+        self._counted: OrderedDict[int, None] = OrderedDict()
+        self.forget()
+
+    def forget(self) -> None:
+        """Drop the frames that wait for labels."""
+        self._hindsight = Hindsight()
+        self._pending: OrderedDict[float, Published] = OrderedDict()
+        self._since_feedback = np.inf
+
+    def observe(self, now: Observation, published: Published) -> None:
+        self._pending[now.stamp] = published
+        while now.stamp - next(iter(self._pending)) > FEEDBACK_DELAY:
+            self._pending.popitem(last=False)
+        self._since_feedback += now.seconds
+        for stamp, risks in self._hindsight.update(now):
+            if self._since_feedback > FEEDBACK_DELAY and stamp in self._pending:
+                self._learn(Source.HINDSIGHT, self._pending[stamp], risks, STEP)
+
+    def feedback(self, stamp: float, risks: Mapping[int, Array]) -> bool:
+        """Take true steps by track id. False if the stamp is no recent, unlabelled frame's."""
+        if (published := self._pending.pop(stamp, None)) is None:
+            return False
+        # A frame stands for the time since the last labelled one, so any rate of feedback will do.
+        seconds = min(max(self._since_feedback, published.seconds), STEP)
+        self._since_feedback = 0.0
+        self._learn(Source.FEEDBACK, published, risks, seconds)
+        return True
+
+    def _learn(
+        self, source: Source, then: Published, risks: Mapping[int, Array], seconds: float
+    ) -> None:
+        truth = np.array(list(risks.values()), bool).reshape(-1, STEPS)
+        rows, known = lookup(np.array(list(risks), int), then.ids)
+        rows, truth = rows[known], truth[known]
+        usable = truth.any(1) & (then.groups[rows] != Group.PHANTOM)
+        if not usable.any():
+            return
+        rows, truth = rows[usable], truth[usable]
+
+        # Misses are judged by today's edges. Those of 6 s ago would make the update overshoot.
+        cells = then.categories[rows], then.groups[rows]
+        missed = conformity(then.logits[rows], truth) < self.edges.apply(then.zones).lower[cells]
+        covered = (then.flagged[rows] | ~truth).all(1)
+        self.edges.learn(source, cells, missed, then.coverage, seconds)
+
+        new = [key for key in then.ids[rows].tolist() if key not in self._counted]
+        self._counted.update(dict.fromkeys(new))
+        while len(self._counted) > RECENT_TRACKS:
+            self._counted.popitem(last=False)
+        self.edges.count(covered, len(new), seconds)

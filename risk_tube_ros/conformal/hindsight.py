@@ -1,0 +1,36 @@
+"""Labels without a labeller: 6 s after a frame, tracks and odometry show what was a risk."""
+
+from collections import deque
+from collections.abc import Iterator
+
+from risk_tube_ros.geometry.ground import Ego
+from risk_tube_ros.geometry.risk import PATH_SECONDS, STEP, TICK, Sightings, Trajectory, true_risks
+from risk_tube_ros.prediction.scene import Observation
+from risk_tube_ros.support.arrays import Array
+from risk_tube_ros.tracking.management import CONFIRMED
+
+SAMPLING = 0.09  # s between logged frames, at least
+
+
+def trusted(now: Observation) -> Array:
+    """The tracks whose position may stand in for the truth."""
+    return (now.tracks.unseen == 0) & (now.tracks.hits >= CONFIRMED)
+
+
+class Hindsight:
+    def __init__(self) -> None:
+        self._log: deque[tuple[float, Ego, Sightings]] = deque()
+
+    def update(self, now: Observation) -> Iterator[tuple[float, dict[int, Array]]]:
+        """Log a frame. Yield a stamp and its true risks for one frame in each STEP."""
+        log = self._log
+        if not now.has_odometry:
+            log.clear()
+        elif not log or now.stamp - log[-1][0] > SAMPLING:
+            log.append((now.stamp, now.ego, now.tracks.sightings(now.stamp)[trusted(now)]))
+        while log and now.stamp - (stamp := log[0][0]) > PATH_SECONDS - TICK:
+            stamps, egos, seen = zip(*log, strict=True)
+            ego = Trajectory.of(stamps, list(egos))
+            yield stamp, true_risks(ego, Sightings.join(seen), stamp, now.vehicle_width)
+            while log and log[0][0] < stamp + STEP - TICK:
+                log.popleft()

@@ -1,0 +1,55 @@
+"""Keeps the online state across restarts, and keeps replays away from it."""
+
+import hashlib
+from pathlib import Path
+
+from platformdirs import user_state_path
+
+from risk_tube_ros.conformal.online import OnlineEdges, OnlineState
+from risk_tube_ros.support.errors import InputError
+from risk_tube_ros.tubes.pipeline import Pipeline
+
+
+class StateKeeper:
+    """A file that the user names is always kept. The default one is for a live camera alone."""
+
+    def __init__(self, pipeline: Pipeline, chosen: Path | None, camera_name: str) -> None:
+        self._pipeline, self._chosen = pipeline, chosen is not None
+        fresh = pipeline.fresh_state
+        key = hashlib.sha256(f"{camera_name} {fresh.model_hash} {fresh.calibration_hash}".encode())
+        self.path = (
+            chosen or user_state_path("risk_tube_ros") / f"online-{key.hexdigest()[:16]}.json"
+        )
+        self._saved = self._read()
+        self.keeping = False
+        self.follow(live=False)
+
+    def follow(self, live: bool) -> None:
+        """Switch to the kept state for a live camera, and to the calibration for a replay."""
+        if (live or self._chosen) != self.keeping:
+            self.save()
+            self.keeping = not self.keeping
+            self._use(self._saved if self.keeping else self._pipeline.fresh_state)
+
+    def save(self) -> None:
+        if self.keeping and (state := self._pipeline.learner.edges.state) != self._saved:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            state.save(self.path)
+            self._saved = state
+
+    def reset(self) -> None:
+        self._use(self._pipeline.fresh_state)
+        self.save()
+
+    def _use(self, state: OnlineState) -> None:
+        self._pipeline.learner.restart(OnlineEdges(state))
+
+    def _read(self) -> OnlineState:
+        fresh = self._pipeline.fresh_state
+        state = OnlineState.load(self.path) if self.path.exists() else fresh
+        if (state.model_hash, state.calibration_hash) != (fresh.model_hash, fresh.calibration_hash):
+            raise InputError(
+                f"{self.path} belongs to another model or calibration: move it away, "
+                "or set another state_file"
+            )
+        return state

@@ -1,1 +1,0 @@
-"""Settings, frame types, camera geometry, the definition of risk, and safe files."""

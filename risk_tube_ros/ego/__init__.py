@@ -1,0 +1,1 @@
+"""The ego's motion, and its predicted path."""

@@ -1,0 +1,80 @@
+"""Where the ego will drive: by its planner's word, or else by its present motion."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from risk_tube_ros.geometry.ground import Ego
+from risk_tube_ros.geometry.path import Path
+from risk_tube_ros.geometry.risk import PATH_SECONDS, STEP, STEP_MIDDLES, STEPS
+from risk_tube_ros.sensing.frame import Plan
+from risk_tube_ros.support.arrays import Array
+
+STRAIGHTENING = 2.5  # s in which a turn is expected to fade
+SHORTEST_TURN = 8.0  # m
+CRAWL = 1.5  # m/s; below it, yaw rate says little about curvature
+OFF_PLAN = 2.0  # m
+OFF_SCHEDULE = 1.0  # s, at the ego's speed
+LEAST_PLAN = 2.0  # s that a timed plan must still reach ahead
+SAMPLES = np.linspace(0, 1, 7)
+
+
+@dataclass(frozen=True)
+class Course:
+    path: Path  # in the ego frame
+    speeds: Array  # (STEPS,) m/s, never below the present speed
+    routed: bool = False  # the path is the planner's
+    timed: bool = False  # and so are the speeds
+
+    @property
+    def driven(self) -> Array:
+        """(STEPS,) distance along the path at the middle of each step."""
+        return (self.speeds.cumsum() - self.speeds / 2) * STEP
+
+
+def course_of(ego: Ego, plan: Plan | None, now: float) -> Course:
+    planned = _planned(ego, plan, now) if plan else None
+    return planned or _extrapolated(ego)
+
+
+def _extrapolated(ego: Ego) -> Course:
+    speed = max(ego.speed, 0.0)
+    length = max(speed * PATH_SECONDS, 1.0)
+    fading = max(STRAIGHTENING * speed, SHORTEST_TURN)
+    turn = ego.yaw_rate / max(speed, CRAWL) * fading
+    headings = np.exp(1j * turn * -np.expm1(-SAMPLES * length / fading))
+    steps = (headings[1:] + headings[:-1]) * (length * SAMPLES[1] / 2)
+    points = np.concatenate([[0], steps.cumsum()])
+    return Course(Path.through(points, headings), np.full(STEPS, speed))
+
+
+def _planned(ego: Ego, plan: Plan, now: float) -> Course | None:
+    """None if the plan is old, or the ego has left it."""
+    points, speed = ego.to_local(plan.points), max(ego.speed, 0.0)
+    distances = np.concatenate([[0], np.abs(np.diff(points)).cumsum()])
+    if plan.times is not None:
+        if plan.times[-1] < now + LEAST_PLAN:
+            return None
+        driven = np.interp(now + np.arange(0, PATH_SECONDS + STEP, STEP), plan.times, distances)
+        last = np.interp(STEP_MIDDLES, [0, plan.times[-1] - now - STEP], [0, 1]) >= 1
+        speeds = np.maximum(np.diff(driven)[:STEPS] / STEP, speed)
+        speeds[last] = speeds[~last][-1]
+        start, end = driven[[0, -1]] + plan.lead
+    else:
+        # A route may pass the same place twice, so only stretches that lead forward count.
+        steps = np.diff(points)
+        if not (forward := np.flatnonzero(steps.real > 0)).size:
+            return None
+        share = (-points[forward] / steps[forward]).real.clip(0, 1)
+        nearest = np.abs(points[forward] + share * steps[forward]).argmin()
+        start = distances[forward[nearest]] + share[nearest] * abs(steps[forward[nearest]])
+        end, speeds = start + max(speed * PATH_SECONDS, 1.0), np.full(STEPS, speed)
+
+    ahead = np.interp(np.linspace(start, min(end, distances[-1]), 13), distances, points)
+    late = (OFF_SCHEDULE * speed + abs(plan.lead)) * (plan.times is not None)
+    if abs(ahead[0].imag) > OFF_PLAN or abs(ahead[0].real) > OFF_PLAN + late:
+        return None
+    ahead -= ahead[0] * np.linspace(1, 0, len(ahead))  # from the ego, merging into the plan
+    last_step = ahead[-1] - ahead[-2] if abs(ahead[-1]) > 2 else 1 + 0j
+    headings = np.full(len(ahead), last_step / max(abs(last_step), 1e-9) or 1)
+    return Course(Path.through(ahead, headings), speeds, True, plan.times is not None)

@@ -1,0 +1,1 @@
+"""How well a detector's boxes hold their objects."""

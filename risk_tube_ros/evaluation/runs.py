@@ -1,0 +1,96 @@
+"""One pass over a drive, with the truth laid beside each frame."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from risk_tube_ros.conformal.hindsight import trusted
+from risk_tube_ros.drives.drive import Drive, Truth
+from risk_tube_ros.drives.settings import DriveSettings
+from risk_tube_ros.drives.sources import open_drive, with_detections
+from risk_tube_ros.evaluation.labels import Labeller, Labels
+from risk_tube_ros.geometry.risk import TICK, Sightings, Trajectory
+from risk_tube_ros.prediction.appearance import Encoder
+from risk_tube_ros.prediction.builder import Scene
+from risk_tube_ros.prediction.window import Window
+from risk_tube_ros.sensing.frame import Frame
+from risk_tube_ros.settings import TubeSettings
+from risk_tube_ros.support.errors import InputError
+
+WARM_UP = 1.0  # s at a drive's start that are not measured, since the window is still filling
+
+
+def labelled_drive(
+    path: Path, settings: DriveSettings, needs_images: bool, hindsight: bool
+) -> Drive:
+    """With detections and truth. With `hindsight`, a drive without labels gets its own."""
+    drive = with_detections(open_drive(path, settings, needs_images), settings, remember=True)
+    if drive.truth:
+        return drive
+    if not hindsight:
+        raise InputError(
+            f"{path} has no labels: name generated drives, KITTI, MCR, "
+            "or a bag with an ObjectArray topic"
+        )
+    return replace(
+        drive, truth=cache(lambda: truth_in_hindsight(drive, settings)), origin="hindsight"
+    )
+
+
+def with_true_plan(drive: Drive) -> Drive:
+    """As if a planner had published the path that was really driven."""
+    assert drive.truth is not None
+    truth = drive.truth()
+    return drive.mapped(lambda frame: replace(frame, plan=frame.plan or truth.plan_at(frame.stamp)))
+
+
+def windows(
+    drive: Drive, settings: TubeSettings, encoder: Encoder | None = None
+) -> Iterator[tuple[Frame, Window]]:
+    scene = Scene(settings, encoder)
+    for frame in drive.frames():
+        if frame.camera and frame.detections is not None:
+            window = scene.update(frame, frame.camera, frame.detections)
+            if isinstance(window, Window):
+                yield frame, window
+
+
+def labelled_windows(
+    drive: Drive,
+    settings: TubeSettings,
+    encoder: Encoder | None,
+    spacing: float,
+    warm_up: float = WARM_UP,
+) -> Iterator[tuple[Window, Labels]]:
+    assert drive.truth is not None
+    labeller, last = Labeller(drive.truth(), warm_up), -np.inf
+    for frame, window in windows(drive, settings, encoder):
+        if frame.stamp - last > spacing - TICK and labeller.covers(frame):
+            last = frame.stamp
+            yield window, labeller.label(frame, window.now)
+
+
+def truth_in_hindsight(drive: Drive, settings: TubeSettings) -> Truth:
+    stamps, egos, seen, boxes = list[float](), [], [], []
+    for _, window in windows(drive, settings):
+        if (now := window.now).has_odometry:
+            tracks = now.tracks[trusted(now)]
+            stamps.append(now.stamp)
+            egos.append(now.ego)
+            seen.append(tracks.sightings(now.stamp))
+            boxes.append(tracks.boxes)
+    if not stamps or stamps != sorted(stamps):
+        raise InputError(
+            f"{drive.name} has neither labels nor odometry with advancing stamps: "
+            "record the odometry too"
+        )
+    sightings = Sightings.join(seen)
+    return Truth(
+        Trajectory.of(stamps, egos),
+        sightings,
+        np.concatenate(boxes),
+        np.zeros(len(sightings), bool),
+    )

@@ -1,0 +1,1 @@
+"""Boxes, the camera, footprints, paths, and the definition of risk."""

@@ -1,0 +1,1 @@
+"""One monitor for each assumption, and the status."""

@@ -1,1 +1,0 @@
-"""ROS messages as frames, for rclpy's and rosbags' message classes alike."""

@@ -1,0 +1,1 @@
+"""From tubes to a speed limit."""

@@ -1,0 +1,95 @@
+"""A model folder, and the network in it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from risk_tube_ros.conformal.calibration import Calibration
+from risk_tube_ros.geometry.risk import STEPS
+from risk_tube_ros.prediction.appearance import Encoder
+from risk_tube_ros.prediction.window import Window
+from risk_tube_ros.support.arrays import Array, Rows
+from risk_tube_ros.support.errors import InputError
+from risk_tube_ros.support.files import PACKAGE, Stored, digest
+from risk_tube_ros.support.sessions import open_session
+
+SHIPPED = PACKAGE / "models"
+MANIFEST, NETWORK, WEIGHTS = "model.json", "network.onnx", "weights.safetensors"
+ENCODER, CALIBRATION, CARD = "encoder.onnx", "calibration.json", "README.md"
+Variant = Literal["kinematic", "visual"]
+
+
+class Manifest(Stored):
+    """Its format version also stands for the layout of the network's inputs and outputs."""
+
+    variant: Variant
+    hashes: dict[str, str]  # of each ONNX file
+
+
+@dataclass(frozen=True)
+class Prediction(Rows):
+    logits: Array  # (N, STEPS)
+    categories: Array  # (N,) Category
+    regions: Array  # (N, STEPS, 4) correction along and across the line of sight, and spreads
+    approach: Array  # (N, 4) correction of the gap and of the closing speed, and their spreads
+
+
+NOTHING = Prediction(
+    np.zeros((0, STEPS)), np.zeros(0, int), np.zeros((0, STEPS, 4)), np.zeros((0, 4))
+)
+
+
+def model_folder(name: str) -> Path:
+    for folder in (SHIPPED / name, Path(name).expanduser(), SHIPPED / name.lower()):
+        if (folder / MANIFEST).is_file():
+            return folder
+    shipped = ", ".join(sorted(path.parent.name for path in SHIPPED.glob(f"*/{MANIFEST}")))
+    raise InputError(
+        f"there is no model {name!r}: name a folder with a {MANIFEST}, or one of: {shipped}"
+    )
+
+
+class Model:
+    def __init__(self, name: str) -> None:
+        self.folder = model_folder(name)
+        self.manifest = Manifest.load(self.folder / MANIFEST)
+        self._network = open_session(self._verified(NETWORK))
+        self.encoder = Encoder(self._verified(ENCODER)) if self.needs_images else None
+        self.hash = self.manifest.hashes[NETWORK]
+
+    @property
+    def needs_images(self) -> bool:
+        return self.manifest.variant == "visual"
+
+    def calibration_path(self, chosen: Path | None) -> Path:
+        if not chosen and not (self.folder / CALIBRATION).exists():
+            raise InputError(
+                f"{self.folder} is not calibrated: "
+                f"run `risk-tube calibrate DRIVES --model {self.folder}`"
+            )
+        return chosen or self.folder / CALIBRATION
+
+    def calibration(self, path: Path) -> Calibration:
+        calibration = Calibration.load(path)
+        if calibration.model_hash != self.hash:
+            raise InputError(
+                f"{path} belongs to another model: run `risk-tube calibrate` for this one"
+            )
+        return calibration
+
+    def predict(self, window: Window) -> Prediction:
+        if not len(window.now.tracks):  # ONNX Runtime aborts on an LSTM without rows
+            return NOTHING
+        outputs = self._network.run(None, window.inputs(self.needs_images))
+        if not all(np.isfinite(output).all() for output in outputs):
+            raise FloatingPointError("the network's output is not finite")
+        logits, categories, regions, approach = (output.astype(float) for output in outputs)
+        return Prediction(logits, categories.argmax(1), regions, approach)
+
+    def _verified(self, name: str) -> Path:
+        path = self.folder / name
+        if not path.is_file() or digest(path) != self.manifest.hashes.get(name):
+            raise InputError(f"{path} is missing or damaged: restore it, or train the model again")
+        return path

@@ -1,0 +1,109 @@
+"""Places behind standing vehicles from which an unseen road user could reach the corridor."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from risk_tube_ros.geometry.boxes import clip
+from risk_tube_ros.geometry.camera import Camera
+from risk_tube_ros.geometry.ground import Ego
+from risk_tube_ros.geometry.path import Path
+from risk_tube_ros.geometry.risk import HORIZON, corridor_length
+from risk_tube_ros.geometry.road_users import (
+    LABELS,
+    ON_WHEELS,
+    ONE_HOT,
+    USUAL_SIZE,
+    VULNERABLE,
+    Kind,
+)
+from risk_tube_ros.prediction.frenet import Layout
+from risk_tube_ros.support.arrays import Array, columns, lookup
+from risk_tube_ros.tracking.box_model import cut_edges, first_guess
+from risk_tube_ros.tracking.kalman import first_covariances
+from risk_tube_ros.tracking.management import CONFIRMED
+from risk_tube_ros.tracking.tracks import Tracks, outlines_of
+
+STANDING = 2.5, 0.7  # m/s, or share of the ego's speed; speeds of parked vehicles err by so much
+MOVING_OFF = 3.0  # m/s that a slow ego may soon have
+BESIDE = 0.5  # m from the path to the occluder's middle; nearer ones are in the way themselves
+KERBSIDE = 4.0  # m from the path to its side; beyond it, a walker is seen in time
+JUNCTION = 9.0  # m, likewise, for a lorry or bus that could hide a crossing car
+CAR_HIDER = 2.3  # m of height
+MEMORY = 6.0  # s
+IS_VEHICLE = ~VULNERABLE & ON_WHEELS
+PHANTOM_IDS = 1 << 30  # added to the occluder's id
+WALKING = 1.5  # m/s
+DRIVING = 6.0  # m/s
+
+
+def phantoms_behind(occluders: Tracks, at: Layout, ego: Ego, camera: Camera) -> Tracks | None:
+    """One just beyond each occluder, heading for the path."""
+    if not occluders:
+        return None
+    kinds = np.where(at.near_side > KERBSIDE, Kind.CAR.value, Kind.PERSON.value)
+    size, inward = USUAL_SIZE[kinds], -1j * np.sign(at.left) * at.tangents
+    centres = at.centres + at.tangents * (at.half_along + 0.3 + size[:, 1] / 2)
+    centres += inward * (at.half_across - 0.2 - size[:, 0] / 2)
+    centres, heading = ego.to_world(centres), inward * ego.heading
+    velocity = heading * np.where(kinds == Kind.CAR.value, DRIVING, WALKING)
+    motion = centres.real, centres.imag, velocity.real, velocity.imag, np.angle(heading)
+    states = columns(*motion, *size.T, 0)
+    rays = camera.cuboid_boxes(ego.to_local(outlines_of(states)), size[:, 2])
+    phantoms = _as_tracks(occluders.ids, states, occluders.covariances, kinds, rays, camera)
+    return replace(phantoms, age=occluders.age, occluders=occluders.ids)
+
+
+def given_phantoms(boxes: dict[int, Array], ego: Ego, camera: Camera) -> Tracks:
+    """A data set's own, from their boxes by id."""
+    ids = np.array(sorted(boxes), int)
+    rays = camera.to_rays(np.reshape([boxes[key] for key in ids], (-1, 4)))
+    kinds = np.full(len(ids), Kind.PERSON)
+    states = first_guess(rays, kinds, ego, camera, 0.0)
+    return _as_tracks(ids, states, first_covariances(states, kinds, ego, 0.0), kinds, rays, camera)
+
+
+def _as_tracks(
+    ids: Array, states: Array, covariances: Array, kinds: Array, rays: Array, camera: Camera
+) -> Tracks:
+    rays, nothing = clip(rays, camera.view), np.zeros(len(ids), int)
+    known = LABELS[kinds], ONE_HOT[kinds], states, covariances, camera.to_pixels(rays), rays
+    return replace(Tracks.new(ids + PHANTOM_IDS, *known, 0.0 * nothing), hits=nothing)
+
+
+class Occluders:
+    """Detectors lose a vehicle as it slides out of the picture, just when the place behind it is
+    nearest. So an occluder outlasts its track, until the ego has passed it."""
+
+    def __init__(self) -> None:
+        self._known: Tracks | None = None
+
+    def update(
+        self, tracks: Tracks, layout: Layout, ego: Ego, camera: Camera, path: Path, seconds: float
+    ) -> tuple[Tracks, Layout]:
+        if self._known and (lost := _lost(self._known, tracks, camera, seconds)):
+            tracks = Tracks.join([tracks, lost])
+            layout = Layout.join([layout, Layout.of(lost, ego, path)])
+        rows = np.flatnonzero(_could_hide(tracks, layout, ego))
+        rows = rows[tracks.ids[rows].argsort()]
+        self._known = tracks[rows]
+        return self._known, layout[rows]
+
+
+def _lost(known: Tracks, tracks: Tracks, camera: Camera, seconds: float) -> Tracks | None:
+    """Those that no longer have a track, unless they may have been false boxes."""
+    gone = ~lookup(known.ids, tracks.ids)[1]
+    if not gone.any():
+        return None
+    credible = (known.hits >= CONFIRMED) | cut_edges(known.rays, camera).any(1)
+    lost = known[gone & credible & (known.unseen < MEMORY)]
+    return replace(lost, age=lost.age + seconds, unseen=lost.unseen + seconds)
+
+
+def _could_hide(tracks: Tracks, layout: Layout, ego: Ego) -> Array:
+    far_end, speed = layout.along + layout.half_along, max(ego.speed, MOVING_OFF)
+    reach = np.where(layout.sizes[:, 2] > CAR_HIDER, JUNCTION, KERBSIDE)
+    slow = np.abs(layout.velocities) < max(STANDING[0], STANDING[1] * ego.speed)
+    beside = (np.abs(layout.left) > BESIDE) & (layout.near_side < reach)
+    near = (far_end > 1) & (far_end < speed * HORIZON + corridor_length(speed))
+    return IS_VEHICLE[tracks.kinds] & slow & beside & near

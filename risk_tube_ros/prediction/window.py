@@ -1,0 +1,74 @@
+"""The three-frame buffer: the tracked scene 1 s ago, 0.5 s ago and now, chosen by stamp."""
+
+from bisect import bisect_left
+from collections import deque
+from dataclasses import dataclass
+from operator import attrgetter
+
+import numpy as np
+
+from risk_tube_ros.geometry.risk import STEP
+from risk_tube_ros.prediction.appearance import LOOK_FEATURES, SCENE_SHAPE
+from risk_tube_ros.prediction.scene import EGO_FEATURES, OBJECT_FEATURES, Observation
+from risk_tube_ros.support.arrays import Array, lookup
+
+AGES = (2 * STEP, STEP, 0.0)
+TOLERANCE = 0.3  # s between an age and the frame that stands for it
+
+
+@dataclass(frozen=True)
+class Window:
+    frames: tuple[Observation | None, ...]  # oldest first; None where there was no frame
+    now: Observation
+
+    def aligned(self, rows: list[Array | None], width: int) -> Array:
+        """(N, 3, width): each frame's rows by the present tracks, and 0 where one was absent."""
+        ids = self.now.tracks.ids
+        table = np.zeros((len(ids), len(AGES), width), np.float32)
+        for slot, (frame, values) in enumerate(zip(self.frames, rows, strict=True)):
+            if frame is self.now and values is not None:
+                table[:, slot] = values
+            elif frame and values is not None:
+                index, present = lookup(ids, frame.tracks.ids)
+                table[present, slot] = values.take(index[present], 0)
+        return table
+
+    def inputs(self, visual: bool = False) -> dict[str, Array]:
+        """What the network takes."""
+        absent = np.zeros(EGO_FEATURES, np.float32)
+        objects = [frame.object_features if frame else None for frame in self.frames]
+        inputs = {
+            "objects": self.aligned(objects, OBJECT_FEATURES),
+            "ego": np.array([[frame.ego_features if frame else absent for frame in self.frames]]),
+            "steps": self.now.step_features,
+        }
+        if visual:
+            seen = [frame.appearance if frame else None for frame in self.frames]
+            blank = np.zeros(SCENE_SHAPE, np.float32)
+            inputs["looks"] = self.aligned(
+                [each.looks if each else None for each in seen], LOOK_FEATURES
+            )
+            inputs["clip"] = np.array([[each.scene if each else blank for each in seen]])
+        return inputs
+
+
+class FrameBuffer:
+    def __init__(self) -> None:
+        self._frames: deque[Observation] = deque()
+
+    def push(self, now: Observation) -> Window:
+        self._frames.append(now)
+        while now.stamp - self._frames[0].stamp > AGES[0] + TOLERANCE:
+            self._frames.popleft()
+        older = (self._nearest(now.stamp - age) for age in AGES[:-1])
+        return Window((*older, now), now)
+
+    def _nearest(self, stamp: float) -> Observation | None:
+        # Rounding settles ties in the same way whatever the clock's epoch.
+        after = bisect_left(self._frames, stamp, key=attrgetter("stamp"))
+        errors = {
+            index: round(abs(self._frames[index].stamp - stamp), 4)
+            for index in (max(after - 1, 0), after)
+        }
+        nearest = min(errors, key=errors.__getitem__)
+        return self._frames[nearest] if errors[nearest] < TOLERANCE else None

@@ -1,1 +1,0 @@
-"""From frames to the windows that the network sees."""

@@ -1,0 +1,1 @@
+"""Frames, and how they are made from rclpy's or rosbags' messages."""

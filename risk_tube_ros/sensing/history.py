@@ -1,0 +1,41 @@
+"""Recent values of a topic, by stamp."""
+
+from bisect import bisect_right
+from typing import Generic, TypeVar
+
+from risk_tube_ros.sensing.frame import NANO
+
+REWIND = NANO  # a stamp this far back means that time has started again
+PATIENCE = 0.6 * NANO  # a topic that is further behind has stopped
+T = TypeVar("T")
+
+
+class History(Generic[T]):
+    def __init__(self, length: int) -> None:
+        self.length = length
+        self.stamps: list[int] = []
+        self.values: list[T] = []
+
+    def add(self, stamp: int, value: T) -> None:
+        if self.stamps and stamp < self.stamps[-1] - REWIND:
+            self.stamps, self.values = [], []
+        index = bisect_right(self.stamps, stamp)
+        self.stamps.insert(index, stamp)
+        self.values.insert(index, value)
+        del self.stamps[: -self.length], self.values[: -self.length]
+
+    def at(self, stamp: int) -> tuple[int, T] | None:
+        """The last entry up to `stamp`, or else the first one after it."""
+        index = max(bisect_right(self.stamps, stamp) - 1, 0)
+        return (self.stamps[index], self.values[index]) if self.stamps else None
+
+    def forget_before(self, stamp: int) -> None:
+        """Keeps the last two entries up to `stamp`, which give the period."""
+        old = max(bisect_right(self.stamps, stamp) - 2, 0)
+        del self.stamps[:old], self.values[:old]
+
+    def is_due(self, stamp: int) -> bool:
+        """Whether, at the topic's last period, an entry for `stamp` or before should still come."""
+        stamps = self.stamps
+        period = stamps[-1] - stamps[-2] if len(stamps) > 1 else 0
+        return bool(stamps) and 0.9 * period < stamp - stamps[-1] < PATIENCE

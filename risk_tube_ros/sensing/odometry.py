@@ -1,0 +1,60 @@
+"""The vehicle's pose at any recent stamp, from odometry at any rate."""
+
+from dataclasses import replace
+from math import remainder, tau
+from typing import Any
+
+from risk_tube_ros.geometry.ground import Ego
+from risk_tube_ros.sensing.convert import TOP_SPEED, ego_of, stamp_of
+from risk_tube_ros.sensing.frame import NANO
+from risk_tube_ros.sensing.history import History
+
+TOO_OLD = 0.6  # s
+TOO_NEW = 0.1  # s
+LOOPED = 3 * NANO  # odometry this far ahead of a frame is from before time started again
+BASELINE = NANO // 5  # over which poses give a speed
+CREEPING = 0.3  # m/s
+
+
+class Odometry:
+    def __init__(self) -> None:
+        self.frame_id, self.child_frame_id = "", "base_link"
+        self._history: History[Ego] = History(1000)
+        self._reported: Ego | None = None
+
+    def add(self, message: Any) -> None:
+        if (ego := ego_of(message)) is None:
+            return
+        stamp, before, self._reported = stamp_of(message), self._reported, ego
+        self.frame_id = message.header.frame_id
+        self.child_frame_id = message.child_frame_id or "base_link"
+        # Some sources fill in only the twist, and some only the pose.
+        if before and not any((ego.position, ego.yaw, before.position, before.yaw)):
+            ego = self._integrated(stamp, ego)
+        elif not ego.speed and not ego.yaw_rate:
+            ego = self._differentiated(stamp, ego)
+        self._history.add(stamp, ego)
+
+    def at(self, stamp: int) -> Ego | None:
+        entry = self._history.at(stamp)
+        if entry and self._history.stamps[-1] - stamp > LOOPED:
+            return None
+        if entry and -TOO_NEW < (age := (stamp - entry[0]) / NANO) < TOO_OLD:
+            return entry[1].after(age)
+        return None
+
+    def is_due(self, stamp: int) -> bool:
+        return self._history.is_due(stamp)
+
+    def _integrated(self, stamp: int, ego: Ego) -> Ego:
+        moved = self.at(stamp) or ego
+        return replace(ego, position=moved.position, yaw=moved.yaw)
+
+    def _differentiated(self, stamp: int, ego: Ego) -> Ego:
+        entry = self._history.at(stamp - BASELINE)
+        if not entry or not 0 < (seconds := (stamp - entry[0]) / NANO) < 1:
+            return ego
+        speed = ((ego.position - entry[1].position) / ego.heading).real / seconds
+        if not CREEPING < abs(speed) < TOP_SPEED:
+            return ego
+        return replace(ego, speed=speed, yaw_rate=remainder(ego.yaw - entry[1].yaw, tau) / seconds)

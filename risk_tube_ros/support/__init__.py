@@ -1,0 +1,1 @@
+"""Nothing about driving: errors, safe files, arrays, quantiles, ONNX sessions and processes."""

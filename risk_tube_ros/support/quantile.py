@@ -1,0 +1,47 @@
+"""The split-conformal quantile, for samples that come in correlated groups."""
+
+import numpy as np
+from pydantic import Field, field_validator
+
+from risk_tube_ros.support.arrays import Array
+from risk_tube_ros.support.files import Record
+
+LEVELS = np.linspace(0, 0.5, 101)
+
+
+class LowerTail(Record):
+    """The lower half of a sample, kept so that any coverage can be asked of it later."""
+
+    tracks: int = Field(ge=1)
+    quantiles: list[float] = Field(min_length=len(LEVELS), max_length=len(LEVELS))
+
+    @field_validator("quantiles")
+    @classmethod
+    def _ascending(cls, values: list[float]) -> list[float]:
+        if values != sorted(values):
+            raise ValueError("quantiles must ascend")
+        return values
+
+    @classmethod
+    def of(cls, values: Array, tracks: Array) -> "LowerTail":
+        quantiles = (
+            np.floor(np.quantile(values.astype(float), LEVELS, method="inverted_cdf") * 1e3) / 1e3
+        )
+        return cls(tracks=len(np.unique(tracks)), quantiles=quantiles.tolist())
+
+    def bound(self, coverage: float, tracks: int | None = None) -> float:
+        """What a new value reaches with probability `coverage`; -inf if the tracks are too few.
+
+        The frames of one track are not independent, so the finite-sample correction counts tracks:
+        this sample's own, or those of a larger whole that it is a part of.
+        """
+        tracks = tracks or self.tracks
+        level = 1 - coverage * (tracks + 1) / tracks
+        if level < -1e-9:
+            return -np.inf
+        return self.quantiles[max(int(level / LEVELS[1] + 1e-6), 0)]
+
+
+def tracks_needed(coverage: float) -> int:
+    """The fewest tracks that give a finite bound."""
+    return int(np.ceil(coverage / (1 - coverage) - 1e-9))

@@ -1,0 +1,121 @@
+"""Road users as upright cuboids: their usual sizes, and how a box measures one.
+
+Range comes from two cues at once: the height of the box against the usual height of its kind, and
+where the box meets the ground. An edge that the image's border cuts off measures nothing. Sizes
+and noise levels follow the statistics of the KITTI tracking drives.
+"""
+
+from math import cos, sin
+
+import numpy as np
+
+from risk_tube_ros.geometry.boxes import OUTWARD, iog
+from risk_tube_ros.geometry.camera import CORNER_IS_TOP, Camera
+from risk_tube_ros.geometry.ground import CORNER_LENGTH, CORNER_WIDTH, Ego
+from risk_tube_ros.geometry.road_users import ON_WHEELS, SIZE_SPREAD, USUAL_SIZE
+from risk_tube_ros.support.arrays import Array, columns
+from risk_tube_ros.tracking.tracks import HEIGHT, LENGTH, STATES, TILT, WIDTH, YAW, X, Y, centres_of
+
+# Detectors' errors, as shares of the box's size; the arrays are by Kind.
+EDGE_NOISE = np.array([0.026, 0.025, 0.025, 0.016, 0.016, 0.016, 0.03])
+COVERED_NOISE = 0.15  # more, if a nearer box covers it
+CUT_NOISE = 0.08  # more, at the image's side
+PIXEL_NOISE = 0.5
+NOISE_MEMORY = 0.15  # s in which errors repeat, so that more frames add no knowledge
+WIDTH_NOISE = np.array([0.15, 0.1, 0.1, 0.06, 0.06, 0.06, 0.05])  # gait, and unknown yaw
+BOUNCE_NOISE = 0.003  # rad of pitch that is not estimated
+HEADING_NOISE = 0.001  # rad
+SLOPE = 0.008  # rad between the ground under an object and the scene's plane
+KERB = 0.16  # m, likewise
+BORDER = 0.006  # of the image; nearer edges are cut off
+FARTHEST = 150.0  # m
+
+YAWS = np.radians([0, 20, -20, 45, -45, 90])
+YAW_COSTS = np.array([0.0, 2.5, 2.5, 4.5, 4.5, 3.5])
+LENGTHS, WIDTHS = np.tile(CORNER_LENGTH, 2), np.tile(CORNER_WIDTH, 2)
+HORIZONTAL, VERTICAL = np.array([1.0, 0, 1, 0]), np.array([0.0, 1, 0, 1])
+SHARED_NOISE = HEADING_NOISE**2 * np.outer(HORIZONTAL, HORIZONTAL)
+SHARED_NOISE += BOUNCE_NOISE**2 * np.outer(VERTICAL, VERTICAL)
+WIDENING = np.outer(HORIZONTAL * OUTWARD, HORIZONTAL * OUTWARD)
+
+
+def cut_edges(rays: Array, camera: Camera) -> Array:
+    """(N, 4): which edges lie on or beyond the image's border."""
+    view = camera.view
+    return (rays - view) * OUTWARD > -BORDER * (view[2] - view[0])
+
+
+def tilt_variance(distance: Array) -> Array:
+    return SLOPE**2 + (KERB / np.maximum(distance, 3)) ** 2
+
+
+def expected_boxes(states: Array, ego: Ego, camera: Camera, tilt: float) -> tuple[Array, Array]:
+    """The (N, 4) ray boxes that tracks should make, and their (N, 4, STATES) Jacobians."""
+    axis = np.exp(1j * (states[:, YAW, None] - ego.yaw))
+    offsets = (states[:, LENGTH, None] * LENGTHS + 1j * states[:, WIDTH, None] * WIDTHS) * axis
+    ground = ego.to_local(centres_of(states))[:, None] + offsets
+    x, y, depth = camera.project(ground, states[:, HEIGHT, None] * CORNER_IS_TOP)
+
+    corner = np.array([x.argmin(1), y.argmin(1), x.argmax(1), y.argmax(1)]).T
+    flat = corner + 8 * np.arange(len(states))[:, None]
+    rays = x.take(flat) * HORIZONTAL + y.take(flat) * VERTICAL
+    nearness = 1 / depth.take(flat)
+
+    # How each edge moves with its corner, as the conjugate of d/dx + i d/dy in the ego frame.
+    down, level = sin(camera.pitch), cos(camera.pitch)
+    pull = (1j * HORIZONTAL - down * VERTICAL - rays * level) * nearness
+    in_world, in_body = pull / ego.heading, pull * axis
+    jacobian = np.zeros((len(states), 4, STATES))
+    jacobian[..., X], jacobian[..., Y] = in_world.real, -in_world.imag
+    jacobian[..., YAW] = -(pull * offsets.take(flat)).imag
+    jacobian[..., LENGTH] = in_body.real * LENGTHS[corner]
+    jacobian[..., WIDTH] = -in_body.imag * WIDTHS[corner]
+    jacobian[..., HEIGHT] = (rays * down - level * VERTICAL) * nearness * CORNER_IS_TOP[corner]
+    jacobian[..., TILT] = -VERTICAL
+    return rays - (tilt + states[:, TILT, None]) * VERTICAL, jacobian
+
+
+def box_noise(rays: Array, kinds: Array, camera: Camera) -> Array:
+    """The (N, 4, 4) covariance of a detector's error on these ray boxes of one image."""
+    size = rays[:, 2:] - rays[:, :2]
+    # A box that a nearer one overlaps, or that the image's side cuts, may hold only a part.
+    covered = (iog(rays[:, None], rays) * (rays[:, 3] > rays[:, 3:])).max(1, initial=0)
+    at_side = cut_edges(rays, camera) @ HORIZONTAL
+    share = (EDGE_NOISE[kinds] + COVERED_NOISE * covered + CUT_NOISE * at_side)[:, None]
+    variance = (share * size[:, [0, 1, 0, 1]]) ** 2 + (PIXEL_NOISE / camera.fx) ** 2
+    widening = (WIDTH_NOISE[kinds] * size[:, 0]) ** 2
+    return variance[:, :, None] * np.eye(4) + widening[:, None, None] * WIDENING + SHARED_NOISE
+
+
+def first_guess(rays: Array, kinds: Array, ego: Ego, camera: Camera, tilt: float) -> Array:
+    """(N, STATES) standing bodies that roughly make these ray boxes."""
+    cut = cut_edges(rays, camera)
+    below = np.tan(np.arctan(rays[:, 1::2] + tilt) + camera.pitch)  # of the top and the bottom
+    size, spread = USUAL_SIZE[kinds], SIZE_SPREAD[kinds]
+
+    # Both cues give 1 / range, in which their errors are nearly normal.
+    by_height = (below[:, 1] - below[:, 0]) / size[:, 2]
+    by_ground = below[:, 1] / camera.above_ground
+    height_variance = (by_height * spread[:, 2] / size[:, 2]) ** 2 + 100 * (cut[:, 1] | cut[:, 3])
+    ground_variance = 2 * tilt_variance(1 / by_height) / camera.above_ground**2
+    nearness = by_ground + (by_height - by_ground) / (1 + height_variance / ground_variance)
+    # A box that is cut off at the bottom is nearer than either cue says.
+    nearness = np.where(cut[:, 3], 1.15 * np.maximum(by_height, by_ground), nearness)
+    near_face = 1 / np.maximum(np.maximum(nearness, 0.3 * by_height), 1 / FARTHEST)
+
+    # Each yaw puts the body against the box's edges in one way; the best fit is kept.
+    yaws = YAWS * ON_WHEELS[kinds, None]
+    offsets = (size[:, :1] * CORNER_LENGTH + 1j * size[:, 1:2] * CORNER_WIDTH)[:, None]
+    offsets = offsets * np.exp(1j * yaws)[..., None]
+    x = near_face[:, None] + offsets.real.max(-1)
+    depth = (x[..., None] + offsets.real) * cos(camera.pitch) + sin(camera.pitch)
+    by_left = (-rays[:, :1, None] * depth - offsets.imag).min(-1)
+    by_right = (-rays[:, 2:3, None] * depth - offsets.imag).max(-1)
+    left_share = ((1 + cut[:, 2] * 1.0 - cut[:, 0]) / 2)[:, None]
+    y = camera.left + left_share * by_left + (1 - left_share) * by_right
+    misfit = (by_left - by_right) / (0.2 * size[:, 1:2] + 0.02 * near_face[:, None])
+    misfit = np.where(cut[:, :1] | cut[:, 2:3], 0, misfit)
+    best = np.arange(len(rays)), (misfit**2 + YAW_COSTS).argmin(1)
+
+    centre = ego.to_world(x[best] + 1j * y[best])
+    return columns(centre.real, centre.imag, 0, 0, yaws[best] + ego.yaw, *size.T, 0)

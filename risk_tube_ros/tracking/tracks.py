@@ -1,0 +1,68 @@
+"""The tracked scene at one moment."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from risk_tube_ros.geometry.ground import outlines
+from risk_tube_ros.geometry.risk import Sightings
+from risk_tube_ros.support.arrays import Array, Rows
+
+# A track's state, in the odometry's frame. TILT is the angle by which the ground under the object
+# lies above the plane that the rest of the scene stands on.
+X, Y, VX, VY, YAW, LENGTH, WIDTH, HEIGHT, TILT = range(9)
+STATES = 9
+SIZE = slice(LENGTH, HEIGHT + 1)
+NO_OCCLUDER = 0  # ids start at 1
+
+
+@dataclass(frozen=True)
+class Tracks(Rows):
+    """In order of id."""
+
+    ids: Array
+    labels: Array  # of str
+    votes: Array  # (N, len(Kind)) fading sums of the detector's scores
+    states: Array  # (N, STATES); see bodies.py
+    covariances: Array  # (N, STATES, STATES)
+    boxes: Array  # (N, 4) in pixels: detected, or else expected
+    rays: Array  # (N, 4) the same as ray boxes
+    scores: Array  # the last box's
+    surprises: Array  # (N, 4) running mean of the box's error, in box heights
+    hits: Array  # how many boxes it has had
+    age: Array  # s since the first box
+    unseen: Array  # s since the last box
+    occluders: Array  # the id of the track that hides it, or NO_OCCLUDER
+
+    @classmethod
+    def new(cls, *known: Array) -> "Tracks":
+        """From the columns up to `scores`, as seen once."""
+        count = len(known[0])
+        history = [np.zeros((count, 4)), np.ones(count, int), *np.zeros((2, count))]
+        history.append(np.full(count, NO_OCCLUDER))
+        return cls(*known, *history)
+
+    @property
+    def kinds(self) -> Array:
+        return self.votes.argmax(1)
+
+    @property
+    def phantom(self) -> Array:
+        return self.hits == 0
+
+    def sightings(self, now: float) -> Sightings:
+        states, times = self.states, np.full(len(self), now)
+        pose = centres_of(states), states[:, YAW], states[:, SIZE]
+        return Sightings(times, self.ids, self.kinds, *pose)
+
+
+def centres_of(states: Array) -> Array:
+    return states[:, X : Y + 1].view(complex)[:, 0]
+
+
+def velocities_of(states: Array) -> Array:
+    return states[:, VX : VY + 1].view(complex)[:, 0]
+
+
+def outlines_of(states: Array) -> Array:
+    return outlines(centres_of(states), states[:, YAW], states[:, LENGTH], states[:, WIDTH])
