@@ -43,14 +43,14 @@ Rule = Callable[[Decision, Array], Array]
 
 
 def _by_distance(decision: Decision, _: Array) -> Array:
-    at = decision.window.now.layout
+    at = decision.window.now.frenet
     return always(np.abs(at.centres) - at.half_along < 10)
 
 
 def _by_time_to_collision(decision: Decision, _: Array) -> Array:
     now, estimates = decision.window.now, decision.estimates
     soon = (estimates.times_to_collision(0, 1.5) < 3) | (estimates.gaps(0, 1.5) < 3)
-    return always(soon & (now.layout.near_side < now.vehicle_width / 2 + 0.3))
+    return always(soon & (now.frenet.near_side < now.vehicle_width / 2 + 0.3))
 
 
 def _marginal(decision: Decision, quantiles: Array) -> Array:

@@ -19,7 +19,7 @@ from risk_tube_ros.evaluation.labels import NOBODY
 from risk_tube_ros.evaluation.measure import model_named
 from risk_tube_ros.evaluation.outcomes import UNTRACKED, Outcomes
 from risk_tube_ros.evaluation.runs import labelled_drive, labelled_windows
-from risk_tube_ros.prediction.scene import Observation
+from risk_tube_ros.prediction.scene import Scene
 from risk_tube_ros.support.arrays import Array
 from risk_tube_ros.support.processes import in_parallel
 from risk_tube_ros.training.examples import Examples, examples_of
@@ -39,19 +39,19 @@ COLUMNS = [
 LOGITS = ("base", "unaligned", "constant velocity")
 
 
-def geometry(now: Observation) -> dict[str, Array]:
+def geometry(now: Scene) -> dict[str, Array]:
     beside, behind, beyond, left = now.clearances
     spread = np.sqrt(now.tracks.covariances[:, :4, :4].trace(axis1=1, axis2=2))
     return {
         # A margin of 1 m sideways goes with one of 4 m lengthwise, where a camera errs more.
         "constant velocity": -np.maximum(beside, np.maximum(behind, beyond) / 4) * 10,
         "track spread": spread[:, None],
-        "distance": np.abs(now.layout.centres) - now.layout.half_along,
+        "distance": np.abs(now.frenet.centres) - now.frenet.half_along,
         "left": left,
         "reach": np.where(
-            (behind < 0) & (beyond < 0), now.layout.half_across[:, None] + now.vehicle_width / 2, -1
+            (behind < 0) & (beyond < 0), now.frenet.half_across[:, None] + now.vehicle_width / 2, -1
         ),
-        "sight": now.layout.sight_lines / now.layout.tangents,
+        "sight": now.frenet.sight_lines / now.frenet.tangents,
     }
 
 

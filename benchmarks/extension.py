@@ -26,7 +26,7 @@ from risk_tube_ros.evaluation.boxes.metrics import (
     well_matched,
     with_margins,
 )
-from risk_tube_ros.evaluation.boxes.pairs import Found, box_pairs
+from risk_tube_ros.evaluation.boxes.pairs import BoxPairs, box_pairs
 from risk_tube_ros.support.arrays import Array
 from risk_tube_ros.training.extension import calibrate_extension, fit_extension
 
@@ -35,7 +35,7 @@ DEFAULTS_BUDGET = 0.003
 CONFORMAL = "ours, conformal for 90%"
 
 
-def boxes_by_method(known: Found, new: Found, default: Extension) -> dict[str, Array]:
+def boxes_by_method(known: BoxPairs, new: BoxPairs, default: Extension) -> dict[str, Array]:
     matched, ours = known[well_matched(known)], fit_extension(known, "", "sides", BUDGET)
     least = overlap_figures(matched, matched.boxes)["IoU"] - BUDGET
 
@@ -53,7 +53,7 @@ def boxes_by_method(known: Found, new: Found, default: Extension) -> dict[str, A
     }
 
 
-def fixed_factor_like(found: Found, boxes: Array) -> Array:
+def fixed_factor_like(found: BoxPairs, boxes: Array) -> Array:
     """The least that contains as many objects as `boxes` do, chosen on the very same data."""
     needed = needed_margins(found[well_matched(found)]).max(1)
     return with_margins(found, np.quantile(needed, overlap_figures(found, boxes)["containment"]))
@@ -66,10 +66,10 @@ def main() -> None:
     pairs = {path: box_pairs(find_drives([path], "test"), DriveSettings()) for path in paths}
     drives = [found for path, (found, _) in pairs.items() if not is_kitti_object(path)]
 
-    def default_without(new: Found) -> Extension:
+    def default_without(new: BoxPairs) -> Extension:
         if not drives:
             return Extension.named(None)
-        known = Found.join([found[~np.isin(found.sources, new.sources)] for found in drives])
+        known = BoxPairs.join([found[~np.isin(found.sources, new.sources)] for found in drives])
         return calibrate_extension(Extension.named(None), known, "", DEFAULTS_BUDGET)
 
     for path, (found, labelled) in pairs.items():

@@ -3,7 +3,7 @@
     python -m benchmarks.online [RECORDED_DRIVES ...] [--pool 130]
 
 For each shift, a pool of drives is generated. Each seed draws a stream from it: ordinary drives,
-and then shifted ones until 100 risky objects have passed. The edges that it ends with are
+and then shifted ones until 100 risky objects have passed. The thresholds that it ends with are
 measured on the pool's other drives.
 """
 
@@ -18,9 +18,9 @@ import numpy as np
 from tabulate import tabulate
 
 from benchmarks.saocp import Saocp
-from risk_tube_ros.conformal.buffer_zones import CELLS, BufferZones, conformity
+from risk_tube_ros.conformal.buffer_zones import CELLS, BufferZones, nonconformity
 from risk_tube_ros.conformal.calibration import Calibration
-from risk_tube_ros.conformal.online import OnlineEdges, OnlineState, Source
+from risk_tube_ros.conformal.online import OnlineState, OnlineThresholds, Source
 from risk_tube_ros.drives.settings import DriveSettings
 from risk_tube_ros.drives.sources import find_drives
 from risk_tube_ros.evaluation import metrics
@@ -67,22 +67,22 @@ class Frozen:
         self.zones = zones
 
     def learn(self, risky: Outcomes) -> None:
-        """Frozen edges ignore their labels."""
+        """Frozen thresholds ignore their labels."""
 
 
 class Tracking(Frozen):
     def __init__(self, source: Source, zones: BufferZones) -> None:
         self.zones = self._calibrated = zones
         self._source = source
-        self._edges = OnlineEdges(OnlineState(model_hash="", calibration_hash=""))
+        self._thresholds = OnlineThresholds(OnlineState(model_hash="", calibration_hash=""))
 
     def learn(self, risky: Outcomes) -> None:
         cells = risky.categories, risky.groups
-        missed = conformity(risky.logits, risky.truth) < self.zones.lower[cells]
-        self._edges.learn(
-            self._source, cells, missed, COVERAGE, max(float(risky.seconds.mean()), 0.1)
+        missed = -nonconformity(risky.logits, risky.truth) < self.zones.lower[cells]
+        self._thresholds.learn(
+            self._source, cells, missed, COVERAGE, max(float(risky.dt.mean()), 0.1)
         )
-        self.zones = self._edges.apply(self._calibrated)
+        self.zones = self._thresholds.apply(self._calibrated)
 
 
 class Betting(Frozen):
@@ -95,7 +95,7 @@ class Betting(Frozen):
 
     def learn(self, risky: Outcomes) -> None:
         for *cell, score in zip(
-            risky.categories, risky.groups, conformity(risky.logits, risky.truth), strict=True
+            risky.categories, risky.groups, -nonconformity(risky.logits, risky.truth), strict=True
         ):
             self._cells[tuple(cell)].update(np.clip(TOP - score, 0, 2 * TOP + 4))
         self.zones = replace(
@@ -191,7 +191,7 @@ def main() -> None:
         )
         for shift in SHIFTS
     }
-    # Edges from ordinary generated drives alone, so that every seed starts on target.
+    # Thresholds from ordinary generated drives alone, so that every seed starts on target.
     ordinary = fit_samples(Outcomes.join([rows for rows, _ in pools["none"]]), "generated")
     zones = Calibration(model_hash="", samples=ordinary).zones(COVERAGE, planned=False)
     print(
@@ -218,7 +218,7 @@ def main() -> None:
         print(
             tabulate(
                 lines,
-                [f"{folder.name}, from generated edges", "coverage", "volume"],
+                [f"{folder.name}, from generated thresholds", "coverage", "volume"],
                 "github",
                 floatfmt=".3f",
             )

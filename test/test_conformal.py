@@ -9,11 +9,11 @@ from risk_tube_ros.conformal.buffer_zones import (
     PRECISION,
     BufferZones,
     Group,
-    conformity,
-    precise_edge,
+    nonconformity,
+    precision_threshold,
 )
 from risk_tube_ros.conformal.calibration import Calibration, Sample
-from risk_tube_ros.conformal.online import OnlineEdges, OnlineState, Source
+from risk_tube_ros.conformal.online import OnlineState, OnlineThresholds, Source
 from risk_tube_ros.geometry.risk import Category, State
 from risk_tube_ros.support.quantile import LowerTail
 
@@ -53,28 +53,28 @@ def test_the_bound_keeps_its_promise_and_little_more(size, coverage):
 
 
 @given(LOGITS, arrays(bool, (1, 8)).filter(np.any), st.floats(-9, 9))
-def test_conformity_is_exactly_the_edge_at_which_a_tube_covers(logits, truth, edge):
-    covered = (zones(edge, 99).states(logits, *CELL)[truth] > State.CLEAR).all()
-    assert covered == (conformity(logits, truth)[0] >= edge)
+def test_nonconformity_is_minus_the_threshold_at_which_a_tube_covers(logits, truth, threshold):
+    covered = (zones(threshold, 99).states(logits, *CELL)[truth] > State.CLEAR).all()
+    assert covered == (-nonconformity(logits, truth)[0] >= threshold)
 
 
 @given(LOGITS, st.floats(-9, 9), st.floats(-9, 9))
-def test_edges_never_cross_and_tubes_have_no_holes(logits, lower, upper):
+def test_thresholds_never_cross_and_tubes_have_no_holes(logits, lower, upper):
     states = zones(lower, upper).states(logits, *CELL)
     assert (logits[states == State.RISK] >= max(lower, upper)).all()
     assert (np.diff(np.flatnonzero(states)) == 1).all()
 
 
-def test_four_in_five_steps_above_the_upper_edge_are_true():
+def test_four_in_five_steps_above_the_upper_threshold_are_true():
     rng = np.random.default_rng(0)
     logits = rng.normal(-2, 3, (2, 5000, 8))
     truth = rng.logistic(size=logits.shape) < logits
-    assert truth[1][logits[1] >= precise_edge(logits[0], truth[0])].mean() == pytest.approx(
+    assert truth[1][logits[1] >= precision_threshold(logits[0], truth[0])].mean() == pytest.approx(
         PRECISION, abs=0.015
     )
 
 
-def test_a_cell_with_few_tracks_takes_its_groups_edge():
+def test_a_cell_with_few_tracks_takes_its_groups_threshold():
     cells = {
         "obstacle/vehicle": tail(-1, 50),
         "collision/vehicle": tail(-2, 12),
@@ -104,12 +104,14 @@ def test_a_faint_risk_is_worth_more_if_its_time_is_known():
 
 
 def tracked(source, shift, seed):
-    """The edge after 100 tracks of 4 s, whose scores' 10% quantile is `shift`."""
+    """The threshold after 100 tracks of 4 s, whose scores' 10% quantile is `shift`."""
     rng = np.random.default_rng(seed)
-    edges = OnlineEdges(OnlineState(model_hash="", calibration_hash=""))
+    thresholds = OnlineThresholds(OnlineState(model_hash="", calibration_hash=""))
     for score in rng.normal(shift + 1.2816 * 2, 2, 100).repeat(8):
-        edges.learn(source, CELL, np.array([score < edges.apply(zones(0.0)).lower[0, 0]]), 0.9, 0.5)
-    return edges.apply(zones(0.0)).lower[0, 0]
+        thresholds.learn(
+            source, CELL, np.array([score < thresholds.apply(zones(0.0)).lower[0, 0]]), 0.9, 0.5
+        )
+    return thresholds.apply(zones(0.0)).lower[0, 0]
 
 
 @pytest.mark.parametrize("shift", [-2, 0, 0.7])

@@ -6,7 +6,7 @@ from layouts import write
 
 from risk_tube_ros.detection.extension import Extension, box_features, pooled
 from risk_tube_ros.evaluation.boxes.metrics import extend, extension_factors, overlap_figures
-from risk_tube_ros.evaluation.boxes.pairs import Found
+from risk_tube_ros.evaluation.boxes.pairs import BoxPairs
 from risk_tube_ros.training.extension import fit_extension
 from risk_tube_ros.training.extension_head import overlaps, paper_penalty
 
@@ -24,7 +24,7 @@ def boxes(seed, count=3000):
         - np.column_stack([12 * (kinds == 3), 10 * (looks > 0.5), np.zeros((count, 2))])
     )
     scores, ids = np.full(count, 0.9), np.arange(count)
-    return Found(
+    return BoxPairs(
         ids,
         ids,
         tight,

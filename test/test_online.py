@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scenes import PARKED, Body, drive, real_tubes, run
 
-from risk_tube_ros.conformal.state_store import StateKeeper
+from risk_tube_ros.conformal.state_store import StateStore
 from risk_tube_ros.support.errors import InputError
 
 ALWAYS = {1: np.ones(8, bool)}
@@ -15,7 +15,7 @@ def taught(pipeline, seconds=10, start=1000):
     """Feedback insists that the car in the next lane is a risk."""
     for frame in drive(NEXT_LANE, seconds=seconds, start=start):
         record = pipeline.process(frame).record()
-        assert pipeline.learner.feedback(frame.stamp, ALWAYS)
+        assert pipeline.calibrator.feedback(frame.stamp, ALWAYS)
     return record
 
 
@@ -28,7 +28,7 @@ def test_feedback_widens_the_tubes_until_they_cover(make_pipeline):
 
 
 def test_feedback_for_an_unknown_frame_is_refused(make_pipeline):
-    assert not make_pipeline().learner.feedback(12.5, ALWAYS)
+    assert not make_pipeline().calibrator.feedback(12.5, ALWAYS)
 
 
 def test_hindsight_estimates_the_coverage_six_seconds_later(make_pipeline):
@@ -40,34 +40,34 @@ def test_hindsight_estimates_the_coverage_six_seconds_later(make_pipeline):
 def test_an_hour_without_risks_shrinks_no_tube_and_takes_no_memory(make_pipeline):
     pipeline, frames = make_pipeline(), drive(PARKED._replace(velocity=8), seconds=3600, rate=2)
     assert not any(map(real_tubes, run(pipeline, frames[:200])[10:]))
-    size = len(pickle.dumps((pipeline.learner, pipeline.scene)))
+    size = len(pickle.dumps((pipeline.calibrator, pipeline.scene)))
     assert all(pipeline.process(frame).status for frame in frames[200:])
-    assert pipeline.learner.edges.state == pipeline.fresh_state
-    assert len(pickle.dumps((pipeline.learner, pipeline.scene))) < 1.05 * size
+    assert pipeline.calibrator.thresholds.state == pipeline.fresh_state
+    assert len(pickle.dumps((pipeline.calibrator, pipeline.scene))) < 1.05 * size
 
 
 def test_a_loop_keeps_what_was_learnt(make_pipeline):
     taught(pipeline := make_pipeline(), seconds=2)
-    learnt = pipeline.learner.edges.state
+    learnt = pipeline.calibrator.thresholds.state
     run(pipeline, drive(NEXT_LANE, seconds=1, start=0))
-    assert pipeline.learner.edges.state == learnt != pipeline.fresh_state
-    assert not pipeline.learner.feedback(1001.9, ALWAYS)
+    assert pipeline.calibrator.thresholds.state == learnt != pipeline.fresh_state
+    assert not pipeline.calibrator.feedback(1001.9, ALWAYS)
 
 
 def test_a_replay_never_changes_a_live_cameras_state(make_pipeline):
-    keeper = StateKeeper(pipeline := make_pipeline(), None, "front")
-    keeper.follow(live=True)
+    store = StateStore(pipeline := make_pipeline(), None, "front")
+    store.follow(live=True)
     taught(pipeline, seconds=2)
-    keeper.follow(live=False)
-    saved = keeper.path.read_bytes()
-    assert pipeline.learner.edges.state == pipeline.fresh_state
+    store.follow(live=False)
+    saved = store.path.read_bytes()
+    assert pipeline.calibrator.thresholds.state == pipeline.fresh_state
     taught(pipeline, seconds=2, start=1002)
-    keeper.save()
-    assert keeper.path.read_bytes() == saved
+    store.save()
+    assert store.path.read_bytes() == saved
 
-    StateKeeper(restarted := make_pipeline(), None, "front").follow(live=True)
-    assert restarted.learner.edges.tracks == 1
-    assert StateKeeper(make_pipeline(), None, "rear").path != keeper.path
+    StateStore(restarted := make_pipeline(), None, "front").follow(live=True)
+    assert restarted.calibrator.thresholds.tracks == 1
+    assert StateStore(make_pipeline(), None, "rear").path != store.path
 
 
 def test_the_state_of_another_model_is_refused_and_left_alone(make_pipeline, tmp_path):
@@ -75,5 +75,5 @@ def test_the_state_of_another_model_is_refused_and_left_alone(make_pipeline, tmp
     pipeline.fresh_state.model_copy(update={"model_hash": "other"}).save(path)
     before = path.read_bytes()
     with pytest.raises(InputError, match=r"state\.json belongs to another model"):
-        StateKeeper(pipeline, path, "front")
+        StateStore(pipeline, path, "front")
     assert path.read_bytes() == before

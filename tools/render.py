@@ -115,12 +115,12 @@ def drive(world: World, camera: Renderer, sensor: Sensor | None) -> Iterator[tup
     while not world.over:
         stamp = START + round(world.time * NANO)
         frame = Frame(stamp, CAMERA, None, world.ego, frame_id=ROLE_NAME)
-        if not sensor or (world.tick % round(STEP / world.seconds) == 0 and world.time < WATCHED):
+        if not sensor or (world.tick % round(STEP / world.dt) == 0 and world.time < WATCHED):
             image = camera.look(world)
             frame = replace(
                 frame, image=image.view, detections=sensor.look()[0].detections if sensor else None
             )
-        truth = objects(stamp, sightings.between(world.time, world.time + world.seconds))
+        truth = objects(stamp, sightings.between(world.time, world.time + world.dt))
         for message in [serialised("objects", truth), *messages_of(frame, jpeg_quality=72)]:
             yield stamp, message
         world.step(world.drivers_speed())

@@ -1,6 +1,6 @@
-"""The buffer zone: two edges that cut a score into clear, ambiguous and risk.
+"""The buffer zone: two thresholds that cut a score into clear, ambiguous and risk.
 
-Scores and edges are logits. There is a pair of edges for each Category and Group.
+Scores and thresholds are logits. There is a pair of thresholds for each Category and Group.
 """
 
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from risk_tube_ros.support.arrays import Array
 
 PRECISION = 0.83  # of steps in state `risk`; 0.8 is promised, and detectors differ
 TUBE_COST = 0.5  # logits; from 0 to 1.5 it makes little difference
-NEVER = 99.0  # an upper edge that no score reaches
+NEVER = 99.0  # an upper threshold that no score reaches
 
 
 class Group(IntEnum):
@@ -36,15 +36,15 @@ class BufferZones:
     upper: Array
 
     def states(self, logits: Array, categories: Array, groups: Array) -> Array:
-        """(N, STEPS) State. A tube has no holes, and the edges never cross."""
+        """(N, STEPS) State. A tube has no holes, and the thresholds never cross."""
         lower = self.lower[categories, groups, None]
         upper = np.maximum(self.upper[categories, groups, None], lower)
         sure = logits >= upper
-        return np.where(sure, State.RISK.value, hull(sure | (worth(logits) >= lower)))
+        return np.where(sure, State.RISK.value, hull(sure | (capped_scores(logits) >= lower)))
 
 
-def worth(logits: Array) -> Array:
-    """The logits that the lower edge is compared with, capped by the odds per step of tube.
+def capped_scores(logits: Array) -> Array:
+    """The logits that the lower threshold is compared with, capped by the odds per step of tube.
 
     An object counts as covered only if all its true steps are. So a faint risk that could fall
     anywhere costs eight steps, and is worth less than an equally faint one that needs two.
@@ -55,16 +55,16 @@ def worth(logits: Array) -> Array:
     return np.minimum(logits, logits.max(-1, keepdims=True) - np.log(length) - TUBE_COST)
 
 
-def conformity(logits: Array, truth: Array) -> Array:
-    """The highest lower edge at which each risky object's tube still holds all its true steps."""
-    logits = worth(logits)
+def nonconformity(logits: Array, truth: Array) -> Array:
+    """Each risky object's score: minus the highest lower threshold at which its tube covers it."""
+    logits = capped_scores(logits)
     before = np.maximum.accumulate(logits, axis=-1)
     after = np.maximum.accumulate(logits[..., ::-1], axis=-1)[..., ::-1]
-    return np.where(truth, np.minimum(before, after), np.inf).min(-1)
+    return -np.where(truth, np.minimum(before, after), np.inf).min(-1)
 
 
-def precise_edge(logits: Array, truth: Array) -> float:
-    """The lowest edge at or above which the share PRECISION of the steps are true."""
+def precision_threshold(logits: Array, truth: Array) -> float:
+    """The lowest threshold at or above which the share PRECISION of the steps are true."""
     order = np.argsort(-logits, axis=None)
     precision = truth.ravel()[order].cumsum() / np.arange(2, truth.size + 2)
     precise = np.flatnonzero(precision >= PRECISION)

@@ -1,4 +1,4 @@
-"""A model's calibration: the file, and the edges and margins that it gives at any coverage."""
+"""A model's calibration: the file, and the thresholds and margins that it gives at any coverage."""
 
 from dataclasses import dataclass
 from itertools import product
@@ -12,7 +12,7 @@ from risk_tube_ros.support.arrays import Array
 from risk_tube_ros.support.files import Record, Stored
 from risk_tube_ros.support.quantile import LowerTail, tracks_needed
 
-COMFORT = 4  # times the fewest tracks, before a cell stands alone; fewer make its edge erratic
+COMFORT = 4  # times the fewest tracks, before a cell stands alone; fewer make its threshold erratic
 ALL = "all"
 MARGINS = [*(f"region{step}" for step in range(STEPS)), "gap", "time_to_collision"]
 UNCALIBRATED_MARGIN = 6.0
@@ -23,11 +23,11 @@ def cell_name(category: Category | None, group: Group | None) -> str:
 
 
 class Sample(Record):
-    """What one kind of drive says about the model, by cell name."""
+    """Calibration scores from one origin of drives, by cell name."""
 
     origin: str
     planned: bool  # the network was given the ego's timed plan
-    lower: dict[str, LowerTail]  # conformity of risky objects
+    lower: dict[str, LowerTail]  # negated nonconformity scores of risky objects
     upper: dict[str, float]
     margins: dict[str, LowerTail]  # negated errors, in the network's standard deviations
 
@@ -54,11 +54,11 @@ class Calibration(Stored):
     samples: list[Sample] = Field(min_length=1)  # in order of trust
 
     def zones(self, coverage: float, planned: bool) -> BufferZones:
-        """Each edge comes from the first sample that has one. Hindsight can only lower it."""
+        """Each threshold comes from the first sample that has one. Hindsight can only lower it."""
         samples = self._samples(planned)
         lower, upper = np.empty(CELLS), np.empty(CELLS)
         for category, group in product(Category, Group):
-            lower[category, group] = _lower_edge(samples, category, group, coverage)
+            lower[category, group] = _lower_threshold(samples, category, group, coverage)
             names = cell_name(category, group), cell_name(None, group), cell_name(None, None)
             tops = (s.upper[name] for s in _labelled(samples) for name in names if name in s.upper)
             upper[category, group] = next(tops, NEVER)
@@ -80,20 +80,24 @@ def _labelled(samples: list[Sample]) -> list[Sample]:
     return [sample for sample in samples if sample.origin != "hindsight"] or samples
 
 
-def _lower_edge(samples: list[Sample], category: Category, group: Group, coverage: float) -> float:
+def _lower_threshold(
+    samples: list[Sample], category: Category, group: Group, coverage: float
+) -> float:
     if group is Group.PHANTOM:  # half of the allowed misses go to hiding places without one
         coverage = (1 + coverage) / 2
     labelled, everything = _labelled(samples), cell_name(None, None)
     tails = [tail for sample in labelled if (tail := sample.tail(category, group, coverage))]
     tails = tails or [sample.lower[everything] for sample in labelled if everything in sample.lower]
-    edge = _first_bound(tails, coverage)
+    threshold = _first_bound(tails, coverage)
     if tails and not _ample(tails[0], coverage):  # a small sample may have been an easy one
         groups = filter(None, (sample.lower.get(cell_name(None, group)) for sample in labelled))
-        edge = min([edge, *(tail.bound(coverage) for tail in groups if _ample(tail, coverage))])
+        threshold = min(
+            [threshold, *(tail.bound(coverage) for tail in groups if _ample(tail, coverage))]
+        )
     for sample in samples:
         if sample.origin == "hindsight" and (own := sample.tail(category, group, coverage)):
-            edge = min(edge, _first_bound([own, *tails], coverage))
-    return edge
+            threshold = min(threshold, _first_bound([own, *tails], coverage))
+    return threshold
 
 
 def _first_bound(tails: list[LowerTail], coverage: float) -> float:

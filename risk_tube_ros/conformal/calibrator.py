@@ -1,4 +1,4 @@
-"""Pairs labels, which come late, with what was predicted, and feeds the online update."""
+"""The online calibrator: pairs late labels with past predictions, and updates the thresholds."""
 
 from collections import OrderedDict
 from collections.abc import Mapping
@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from risk_tube_ros.conformal.buffer_zones import BufferZones, Group, conformity
+from risk_tube_ros.conformal.buffer_zones import BufferZones, Group, nonconformity
 from risk_tube_ros.conformal.hindsight import Hindsight
-from risk_tube_ros.conformal.online import OnlineEdges, Source
+from risk_tube_ros.conformal.online import OnlineThresholds, Source
 from risk_tube_ros.geometry.risk import STEP, STEPS
-from risk_tube_ros.prediction.scene import Observation
+from risk_tube_ros.prediction.scene import Scene
 from risk_tube_ros.support.arrays import Array, lookup
 
 FEEDBACK_DELAY = 30.0  # s for which a frame can be labelled, and in which feedback mutes hindsight
@@ -29,12 +29,12 @@ class Published:
     seconds: float
 
 
-class Learner:
-    def __init__(self, edges: OnlineEdges) -> None:
-        self.restart(edges)
+class OnlineCalibrator:
+    def __init__(self, thresholds: OnlineThresholds) -> None:
+        self.restart(thresholds)
 
-    def restart(self, edges: OnlineEdges) -> None:
-        self.edges = edges
+    def restart(self, thresholds: OnlineThresholds) -> None:
+        self.thresholds = thresholds
         self._counted: OrderedDict[int, None] = OrderedDict()
         self.forget()
 
@@ -44,11 +44,11 @@ class Learner:
         self._pending: OrderedDict[float, Published] = OrderedDict()
         self._since_feedback = np.inf
 
-    def observe(self, now: Observation, published: Published) -> None:
+    def observe(self, now: Scene, published: Published) -> None:
         self._pending[now.stamp] = published
         while now.stamp - next(iter(self._pending)) > FEEDBACK_DELAY:
             self._pending.popitem(last=False)
-        self._since_feedback += now.seconds
+        self._since_feedback += now.dt
         for stamp, risks in self._hindsight.update(now):
             if self._since_feedback > FEEDBACK_DELAY and stamp in self._pending:
                 self._learn(Source.HINDSIGHT, self._pending[stamp], risks, STEP)
@@ -74,14 +74,17 @@ class Learner:
             return
         rows, truth = rows[usable], truth[usable]
 
-        # Misses are judged by today's edges. Those of 6 s ago would make the update overshoot.
+        # Misses are judged by today's thresholds. Those of 6 s ago would make the update overshoot.
         cells = then.categories[rows], then.groups[rows]
-        missed = conformity(then.logits[rows], truth) < self.edges.apply(then.zones).lower[cells]
+        missed = (
+            -nonconformity(then.logits[rows], truth)
+            < self.thresholds.apply(then.zones).lower[cells]
+        )
         covered = (then.flagged[rows] | ~truth).all(1)
-        self.edges.learn(source, cells, missed, then.coverage, seconds)
+        self.thresholds.learn(source, cells, missed, then.coverage, seconds)
 
         new = [key for key in then.ids[rows].tolist() if key not in self._counted]
         self._counted.update(dict.fromkeys(new))
         while len(self._counted) > RECENT_TRACKS:
             self._counted.popitem(last=False)
-        self.edges.count(covered, len(new), seconds)
+        self.thresholds.count(covered, len(new), seconds)

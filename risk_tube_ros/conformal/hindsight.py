@@ -1,27 +1,27 @@
-"""Labels without a labeller: 6 s after a frame, tracks and odometry show what was a risk."""
+"""Hindsight labels: a frame's true risks, from the tracks and odometry of the 6 s after it."""
 
 from collections import deque
 from collections.abc import Iterator
 
 from risk_tube_ros.geometry.ground import Ego
 from risk_tube_ros.geometry.risk import PATH_SECONDS, STEP, TICK, Sightings, Trajectory, true_risks
-from risk_tube_ros.prediction.scene import Observation
+from risk_tube_ros.prediction.scene import Scene
 from risk_tube_ros.support.arrays import Array
 from risk_tube_ros.tracking.management import CONFIRMED
 
 SAMPLING = 0.09  # s between logged frames, at least
 
 
-def trusted(now: Observation) -> Array:
-    """The tracks whose position may stand in for the truth."""
-    return (now.tracks.unseen == 0) & (now.tracks.hits >= CONFIRMED)
+def trusted(now: Scene) -> Array:
+    """Which tracks are confirmed and have a box in this frame."""
+    return (now.tracks.time_since_update == 0) & (now.tracks.hits >= CONFIRMED)
 
 
 class Hindsight:
     def __init__(self) -> None:
         self._log: deque[tuple[float, Ego, Sightings]] = deque()
 
-    def update(self, now: Observation) -> Iterator[tuple[float, dict[int, Array]]]:
+    def update(self, now: Scene) -> Iterator[tuple[float, dict[int, Array]]]:
         """Log a frame. Yield a stamp and its true risks for one frame in each STEP."""
         log = self._log
         if not now.has_odometry:

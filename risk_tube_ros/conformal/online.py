@@ -1,4 +1,4 @@
-"""Online quantile tracking: the lower edges follow the stream, in small fixed steps."""
+"""Online quantile tracking: the lower thresholds follow the stream, in small fixed steps."""
 
 from dataclasses import replace
 from enum import Enum
@@ -36,7 +36,7 @@ class OnlineState(Stored):
     tracks: int = Field(0, ge=0, lt=2**32)
 
 
-class OnlineEdges:
+class OnlineThresholds:
     def __init__(self, state: OnlineState) -> None:
         self._identity = state.model_hash, state.calibration_hash
         self._widening = {
@@ -76,11 +76,11 @@ class OnlineEdges:
     ) -> None:
         """Take one frame's risky objects, by (category, group). Safe ones teach nothing here."""
         step, *limits = source.value
-        push = np.zeros(CELLS)
-        np.add.at(push, cells, step * seconds * (missed - (1 - coverage)))
-        push = (1 - SHARED) * push + SHARED * push.sum(0)
-        push[:, Group.PHANTOM] = 0
-        self._widening[source] = (self._widening[source] + push).clip(*limits)
+        update = np.zeros(CELLS)
+        np.add.at(update, cells, step * seconds * (missed - (1 - coverage)))
+        update = (1 - SHARED) * update + SHARED * update.sum(0)
+        update[:, Group.PHANTOM] = 0
+        self._widening[source] = (self._widening[source] + update).clip(*limits)
 
     def count(self, covered: Array, new_tracks: int, seconds: float) -> None:
         """Note which of one frame's risky objects were covered by the tubes that were sent."""

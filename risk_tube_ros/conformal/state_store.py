@@ -1,16 +1,16 @@
-"""Keeps the online state across restarts, and keeps replays away from it."""
+"""Stores the online state across restarts. Replays neither read nor change it."""
 
 import hashlib
 from pathlib import Path
 
 from platformdirs import user_state_path
 
-from risk_tube_ros.conformal.online import OnlineEdges, OnlineState
+from risk_tube_ros.conformal.online import OnlineState, OnlineThresholds
 from risk_tube_ros.support.errors import InputError
 from risk_tube_ros.tubes.pipeline import Pipeline
 
 
-class StateKeeper:
+class StateStore:
     """A file that the user names is always kept. The default one is for a live camera alone."""
 
     def __init__(self, pipeline: Pipeline, chosen: Path | None, camera_name: str) -> None:
@@ -32,7 +32,7 @@ class StateKeeper:
             self._use(self._saved if self.keeping else self._pipeline.fresh_state)
 
     def save(self) -> None:
-        if self.keeping and (state := self._pipeline.learner.edges.state) != self._saved:
+        if self.keeping and (state := self._pipeline.calibrator.thresholds.state) != self._saved:
             self.path.parent.mkdir(parents=True, exist_ok=True)
             state.save(self.path)
             self._saved = state
@@ -42,7 +42,7 @@ class StateKeeper:
         self.save()
 
     def _use(self, state: OnlineState) -> None:
-        self._pipeline.learner.restart(OnlineEdges(state))
+        self._pipeline.calibrator.restart(OnlineThresholds(state))
 
     def _read(self) -> OnlineState:
         fresh = self._pipeline.fresh_state

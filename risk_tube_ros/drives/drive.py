@@ -28,7 +28,7 @@ class Truth:
         return Ego(complex(at.positions), float(at.yaws), float(at.speeds))
 
     def plan_at(self, stamp: float) -> Plan:
-        """The path that was really driven, as a planner that keeps its word would publish it."""
+        """The path that was really driven, as a timed plan."""
         ahead = self.ego.ahead(stamp, PATH_SECONDS)
         times = np.arange(stamp, ahead.times[-1] + TICK, STEP)
         return Plan(np.interp(times, ahead.times, ahead.positions), times)

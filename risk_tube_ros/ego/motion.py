@@ -21,10 +21,10 @@ class EgoMotion:
         self.reasons = Reason.NONE
         self.acceleration = self.yaw_acceleration = 0.0
 
-    def update(self, odometry: Ego | None, seconds: float, speed: float | None) -> Ego | None:
+    def update(self, odometry: Ego | None, dt: float, speed: float | None) -> Ego | None:
         """Move on. If the pose has jumped, return where the ego was expected instead."""
         before, measured = self.ego, odometry is not None
-        expected = before.after(seconds) if before else Ego()
+        expected = before.after(dt) if before else Ego()
         if odometry is None:
             odometry = replace(
                 expected, speed=expected.speed if speed is None else speed, yaw_rate=0
@@ -37,13 +37,13 @@ class EgoMotion:
         if before is None:
             return None
 
-        share = 1 - exp(-seconds / SMOOTHING)
-        speeding = clamp((odometry.speed - before.speed) / seconds, -15, 15) * continuous
-        turning = clamp((odometry.yaw_rate - before.yaw_rate) / seconds, -3, 3) * continuous
+        share = 1 - exp(-dt / SMOOTHING)
+        speeding = clamp((odometry.speed - before.speed) / dt, -15, 15) * continuous
+        turning = clamp((odometry.yaw_rate - before.yaw_rate) / dt, -3, 3) * continuous
         self.acceleration += share * (speeding - self.acceleration)
         self.yaw_acceleration += share * (turning - self.yaw_acceleration)
 
-        slack = 1 + 10 * seconds**2
+        slack = 1 + 10 * dt**2
         moved = abs(odometry.position - expected.position) > JUMP * slack
         turned = abs(remainder(odometry.yaw - expected.yaw, tau)) > JUMP_YAW * slack
         if not continuous:

@@ -1,4 +1,4 @@
-"""Where the ego will drive: by its planner's word, or else by its present motion."""
+"""The predicted ego path: the planner's, or else the present motion extrapolated."""
 
 from dataclasses import dataclass
 
@@ -20,8 +20,8 @@ SAMPLES = np.linspace(0, 1, 7)
 
 
 @dataclass(frozen=True)
-class Course:
-    path: Path  # in the ego frame
+class PredictedPath:
+    line: Path  # in the ego frame
     speeds: Array  # (STEPS,) m/s, never below the present speed
     routed: bool = False  # the path is the planner's
     timed: bool = False  # and so are the speeds
@@ -32,12 +32,12 @@ class Course:
         return (self.speeds.cumsum() - self.speeds / 2) * STEP
 
 
-def course_of(ego: Ego, plan: Plan | None, now: float) -> Course:
+def predict_path(ego: Ego, plan: Plan | None, now: float) -> PredictedPath:
     planned = _planned(ego, plan, now) if plan else None
     return planned or _extrapolated(ego)
 
 
-def _extrapolated(ego: Ego) -> Course:
+def _extrapolated(ego: Ego) -> PredictedPath:
     speed = max(ego.speed, 0.0)
     length = max(speed * PATH_SECONDS, 1.0)
     fading = max(STRAIGHTENING * speed, SHORTEST_TURN)
@@ -45,10 +45,10 @@ def _extrapolated(ego: Ego) -> Course:
     headings = np.exp(1j * turn * -np.expm1(-SAMPLES * length / fading))
     steps = (headings[1:] + headings[:-1]) * (length * SAMPLES[1] / 2)
     points = np.concatenate([[0], steps.cumsum()])
-    return Course(Path.through(points, headings), np.full(STEPS, speed))
+    return PredictedPath(Path.through(points, headings), np.full(STEPS, speed))
 
 
-def _planned(ego: Ego, plan: Plan, now: float) -> Course | None:
+def _planned(ego: Ego, plan: Plan, now: float) -> PredictedPath | None:
     """None if the plan is old, or the ego has left it."""
     points, speed = ego.to_local(plan.points), max(ego.speed, 0.0)
     distances = np.concatenate([[0], np.abs(np.diff(points)).cumsum()])
@@ -77,4 +77,4 @@ def _planned(ego: Ego, plan: Plan, now: float) -> Course | None:
     ahead -= ahead[0] * np.linspace(1, 0, len(ahead))  # from the ego, merging into the plan
     last_step = ahead[-1] - ahead[-2] if abs(ahead[-1]) > 2 else 1 + 0j
     headings = np.full(len(ahead), last_step / max(abs(last_step), 1e-9) or 1)
-    return Course(Path.through(ahead, headings), speeds, True, plan.times is not None)
+    return PredictedPath(Path.through(ahead, headings), speeds, True, plan.times is not None)

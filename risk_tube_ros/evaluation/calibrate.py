@@ -5,14 +5,16 @@ from itertools import product
 
 import numpy as np
 
-from risk_tube_ros.conformal.buffer_zones import Group, conformity, precise_edge
+from risk_tube_ros.conformal.buffer_zones import Group, nonconformity, precision_threshold
 from risk_tube_ros.conformal.calibration import ALL, MARGINS, Sample, cell_name
 from risk_tube_ros.evaluation.outcomes import Outcomes
 from risk_tube_ros.geometry.risk import Category
 from risk_tube_ros.support.quantile import LowerTail
 
 ORIGINS = ("recorded", "generated", "hindsight")  # in order of trust
-UPPER_TRACKS = 36  # risky ones before a cell gets an upper edge; a pool needs a quarter of them
+UPPER_TRACKS = (
+    36  # risky ones before a cell gets an upper threshold; a pool needs a quarter of them
+)
 
 
 def fit_samples(outcomes: Outcomes, origin: str) -> list[Sample]:
@@ -24,7 +26,7 @@ def fit_samples(outcomes: Outcomes, origin: str) -> list[Sample]:
 def _sample(rows: Outcomes, origin: str, planned: bool) -> Sample:
     # The promise is for what the detector sees, and for whoever is hidden where a phantom stands.
     promised = rows.risky & (rows.detected | rows.phantom)
-    scores, individuals = conformity(rows.logits, rows.truth), rows.individuals
+    scores, individuals = -nonconformity(rows.logits, rows.truth), rows.individuals
     cells = {cell_name(None, None): ~rows.phantom}
     for category, group in product([None, *Category], Group):
         members = category is None or rows.categories == category
@@ -35,7 +37,7 @@ def _sample(rows: Outcomes, origin: str, planned: bool) -> Sample:
         if (risky := members & promised).any():
             lower[name] = LowerTail.of(scores[risky], individuals[risky])
             if lower[name].tracks >= UPPER_TRACKS / (1 + 3 * name.startswith(ALL)):
-                upper[name] = precise_edge(rows.logits[members], rows.truth[members])
+                upper[name] = precision_threshold(rows.logits[members], rows.truth[members])
 
     margins = {}
     errors = [*rows.region_errors.T, rows.gap_errors, rows.time_errors]
@@ -51,7 +53,7 @@ def combine(
     """Samples for the outcomes of each origin, and what is kept of an earlier calibration.
 
     Hindsight shares the detector's blind spots, so alone it replaces nothing. True labels replace
-    all but the edges for phantoms, on which few drives have anything to say.
+    all but the thresholds for phantoms, on which few drives have anything to say.
     """
     fitted = []
     for origin in sorted(outcomes, key=ORIGINS.index):

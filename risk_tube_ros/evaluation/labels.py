@@ -1,4 +1,4 @@
-"""The truth about a drive, laid beside the tracks of each of its frames."""
+"""Ground-truth labels for the tracks of each frame."""
 
 from dataclasses import dataclass
 
@@ -18,7 +18,7 @@ from risk_tube_ros.geometry.risk import (
     true_risks,
 )
 from risk_tube_ros.prediction.phantoms import PHANTOM_IDS
-from risk_tube_ros.prediction.scene import Observation
+from risk_tube_ros.prediction.scene import Scene
 from risk_tube_ros.sensing.frame import Frame
 from risk_tube_ros.support.arrays import Array, Rows
 
@@ -63,7 +63,7 @@ class Labeller:
             return frame.stamp_ns in self.truth.given
         return bool(frame.stamp + HORIZON - 0.1 - TICK <= self.truth.ego.times[-1])
 
-    def label(self, frame: Frame, now: Observation) -> Labels:
+    def label(self, frame: Frame, now: Scene) -> Labels:
         assert frame.detections is not None
         truth, rows = self.truth, self.truth.rows_at(now.stamp)
         present, boxes, hidden = truth.sightings[rows], truth.boxes[rows], truth.hidden[rows]
@@ -86,7 +86,9 @@ class Labeller:
 
         tracks, labels = now.tracks, steps[objects]
         count, phantoms = len(tracks), np.flatnonzero(tracks.phantom)
-        categories[:count][tracks.phantom | (tracks.unseen > HIDDEN_AFTER)] = Category.OCCLUSION
+        categories[:count][tracks.phantom | (tracks.time_since_update > HIDDEN_AFTER)] = (
+            Category.OCCLUSION
+        )
         lurking = hidden & ~detected[:-1] & steps[:-1].any(1)
         if len(phantoms) and lurking.any():
             near = self._stands_for(now, phantoms, present[lurking])
@@ -112,7 +114,7 @@ class Labeller:
         )
 
     def _objects(
-        self, now: Observation, present: Sightings, boxes: Array, visible: Array
+        self, now: Scene, present: Sightings, boxes: Array, visible: Array
     ) -> tuple[Array, Array]:
         """For each row of the labels, its row in `present`, and whether their boxes match."""
         tracks = now.tracks[~now.tracks.phantom]
@@ -123,7 +125,7 @@ class Labeller:
 
         # A track that has lost its box still stands for its object, unless another has taken over.
         free = {key: row for row, key in enumerate(present.ids.tolist()) if row not in objects}
-        for row in np.flatnonzero(~in_view[: len(tracks)] & (tracks.unseen > 0)):
+        for row in np.flatnonzero(~in_view[: len(tracks)] & (tracks.time_since_update > 0)):
             objects[row] = free.get(self._followed.get(int(tracks.ids[row]), NOBODY), -1)
         self._followed = dict(
             zip(
@@ -135,7 +137,7 @@ class Labeller:
         missed = visible[track_of < 0]
         return np.append(objects, missed), np.append(in_view, np.ones(len(missed), bool))
 
-    def _motion(self, now: Observation, present: Sightings, rows: Array) -> tuple[Array, ...]:
+    def _motion(self, now: Scene, present: Sightings, rows: Array) -> tuple[Array, ...]:
         """Future positions, distance, closing speed and Category for `rows` of `present`."""
         ego, size = self.truth.ego_at(now.stamp), len(present) + 1
         positions = np.full((size, STEPS), np.nan, complex)
@@ -149,7 +151,7 @@ class Labeller:
 
         distances, closing = np.full(size, np.nan), np.full(size, np.nan)
         categories, known = np.zeros(size, int), present[rows]
-        along, _, tangents = now.course.path.locate(ego.to_local(known.outlines))
+        along, _, tangents = now.path.line.locate(ego.to_local(known.outlines))
         distances[rows] = along.min(1)
         closing[rows] = ego.speed - (velocities[rows] / tangents[:, 0]).real
         categories[rows] = true_categories(
@@ -157,10 +159,10 @@ class Labeller:
         )
         return ego.to_local(positions), distances, closing, categories
 
-    def _stands_for(self, now: Observation, phantoms: Array, lurking: Sightings) -> Array:
+    def _stands_for(self, now: Scene, phantoms: Array, lurking: Sightings) -> Array:
         """(phantoms, lurking): which hidden objects are where each phantom is."""
-        at = now.layout[phantoms]
-        along, left, _ = now.course.path.locate(
+        at = now.frenet[phantoms]
+        along, left, _ = now.path.line.locate(
             self.truth.ego_at(now.stamp).to_local(lurking.centres)
         )
         close = np.abs(at.along[:, None] - along) < PHANTOM_REACH + 0.15 * along

@@ -33,7 +33,7 @@ model_named = cache(Model)
 
 @dataclass(frozen=True)
 class Miss:
-    """A drive's worst: many true steps outside the tube, of a near object."""
+    """A drive's worst miss: the most true steps outside a tube, weighted by nearness."""
 
     severity: float
     drive: str

@@ -75,7 +75,7 @@ def frame_ratios(rows: Outcomes) -> Ratios:
         "tube_volume": (flagged.sum(1) * ~rows.phantom, new_frame),
         "brake_count": (alert, new_run),
         "misaligned_brake_count": (alert != need, new_run),
-        "flicker_per_track_minute": (flickers & tracked, rows.seconds * tracked / 60),
+        "flicker_per_track_minute": (flickers & tracked, rows.dt * tracked / 60),
         "phantom_steps_per_frame": (flagged.sum(1) * rows.phantom, new_frame),
     }
 

@@ -8,7 +8,7 @@ import numpy as np
 from risk_tube_ros.conformal.buffer_zones import BufferZones, groups_of
 from risk_tube_ros.evaluation.labels import NOBODY, Labels
 from risk_tube_ros.prediction.model import Prediction
-from risk_tube_ros.prediction.scene import Observation
+from risk_tube_ros.prediction.scene import Scene
 from risk_tube_ros.support.arrays import Array, Rows
 from risk_tube_ros.tubes.regions import Estimates
 
@@ -21,7 +21,7 @@ class Outcomes(Rows):
 
     drives: Array  # a number for the drive's name, so the same scene counts once
     stamps: Array
-    seconds: Array  # since the last frame
+    dt: Array  # since the last frame
     tracks: Array  # id, or NOBODY
     actors: Array  # likewise
     in_view: Array
@@ -44,7 +44,7 @@ class Outcomes(Rows):
 
     @classmethod
     def of(
-        cls, drive: str, now: Observation, labels: Labels, prediction: Prediction, bumper: float
+        cls, drive: str, now: Scene, labels: Labels, prediction: Prediction, bumper: float
     ) -> "Outcomes":
         """With every state clear."""
         tracks, own, rows = now.tracks, labels[: len(now.tracks)], len(labels)
@@ -62,7 +62,7 @@ class Outcomes(Rows):
         return cls(
             drives=np.full(rows, crc32(drive.encode())),
             stamps=np.full(rows, now.stamp),
-            seconds=np.full(rows, now.seconds),
+            dt=np.full(rows, now.dt),
             tracks=padded(tracks.ids, NOBODY),
             actors=labels.actors,
             in_view=labels.in_view,
@@ -75,10 +75,10 @@ class Outcomes(Rows):
             logits=padded(prediction.logits.astype(np.float32), UNTRACKED),
             states=np.zeros(labels.steps.shape, np.int8),
             ranges=np.where(
-                np.isnan(labels.distances), padded(now.layout.near_end), labels.distances
+                np.isnan(labels.distances), padded(now.frenet.near_end), labels.distances
             ),
             ego_speeds=np.full(rows, now.ego.speed),
-            planned=np.full(rows, now.course.timed),
+            planned=np.full(rows, now.path.timed),
             blind=np.full(rows, not now.has_odometry),
             region_errors=padded(estimates.region_errors(own.positions).astype(np.float32)),
             region_areas=padded(np.pi * estimates.spreads.prod(-1).astype(np.float32)),

@@ -1,4 +1,4 @@
-"""One pass over a drive, with the truth laid beside each frame."""
+"""Evaluation runs: a drive's windows, with their labels."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -14,7 +14,7 @@ from risk_tube_ros.drives.sources import open_drive, with_detections
 from risk_tube_ros.evaluation.labels import Labeller, Labels
 from risk_tube_ros.geometry.risk import TICK, Sightings, Trajectory
 from risk_tube_ros.prediction.appearance import Encoder
-from risk_tube_ros.prediction.builder import Scene
+from risk_tube_ros.prediction.builder import WindowBuilder
 from risk_tube_ros.prediction.window import Window
 from risk_tube_ros.sensing.frame import Frame
 from risk_tube_ros.settings import TubeSettings
@@ -50,7 +50,7 @@ def with_true_plan(drive: Drive) -> Drive:
 def windows(
     drive: Drive, settings: TubeSettings, encoder: Encoder | None = None
 ) -> Iterator[tuple[Frame, Window]]:
-    scene = Scene(settings, encoder)
+    scene = WindowBuilder(settings, encoder)
     for frame in drive.frames():
         if frame.camera and frame.detections is not None:
             window = scene.update(frame, frame.camera, frame.detections)

@@ -70,7 +70,7 @@ def summarise(rows: Outcomes, calibration: Calibration, coverage: float) -> dict
 
 
 def judged(rows: Outcomes, calibration: Calibration, coverage: float) -> Outcomes:
-    """The rows under a calibration's frozen edges, without hold or online updates."""
+    """The rows under a calibration's frozen thresholds, without hold or online updates."""
     result = rows.judged(calibration.zones(coverage, planned=False))
     result.states[rows.planned] = (
         rows[rows.planned].judged(calibration.zones(coverage, planned=True)).states
@@ -79,7 +79,7 @@ def judged(rows: Outcomes, calibration: Calibration, coverage: float) -> Outcome
 
 
 def held_out_states(rows: Outcomes, calibration: Calibration, coverage: float) -> Outcomes:
-    """Each drive judged by edges from the others, and from the calibration's generated drives."""
+    """Each drive judged by thresholds from the others, and from the generated calibration."""
     folds = np.unique(rows.drives, return_inverse=True)[1] % FOLDS
     generated = [sample for sample in calibration.samples if sample.origin == "generated"]
     result = judged(rows, calibration, coverage)
@@ -102,8 +102,8 @@ def _risky_objects(rows: Outcomes) -> int:
 
 
 def _bands(
-    rows: Outcomes, values: Array, edges: list[float], unit: str
+    rows: Outcomes, values: Array, bounds: list[float], unit: str
 ) -> dict[str, Outcomes | None]:
-    band = np.digitize(values, edges[1:-1])
-    names = [f"{low:g}-{high:g} {unit}".replace("-inf", "+") for low, high in pairwise(edges)]
+    band = np.digitize(values, bounds[1:-1])
+    names = [f"{low:g}-{high:g} {unit}".replace("-inf", "+") for low, high in pairwise(bounds)]
     return {name: rows[band == index] for index, name in enumerate(names)}

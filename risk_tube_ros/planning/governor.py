@@ -68,7 +68,7 @@ class Governor:
         ego_speed: float,
         corridor: Array,
         hazards: Iterable[Hazard],
-        seconds: float,
+        dt: float,
     ) -> Limit:
         """The limit falls at once, and rises slowly."""
         settings, last = self.settings, self.limit
@@ -83,7 +83,7 @@ class Governor:
         limit = min(limits)
         if limit.speed < CREEP * (1 + (last.speed == 0)) and limit.track_id:
             limit = limit._replace(speed=0.0)
-        released = last.speed + settings.release * seconds
+        released = last.speed + settings.release * dt
         self.limit = limit if limit.speed <= released else last._replace(speed=released)
         return self.limit
 

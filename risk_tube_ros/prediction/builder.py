@@ -1,13 +1,13 @@
 """The pipeline's left half: frames in, windows out."""
 
 from risk_tube_ros.ego.motion import EgoMotion
-from risk_tube_ros.ego.predicted_path import course_of
+from risk_tube_ros.ego.predicted_path import predict_path
 from risk_tube_ros.geometry.camera import Camera
 from risk_tube_ros.health.status import Reason
 from risk_tube_ros.prediction.appearance import Encoder
-from risk_tube_ros.prediction.frenet import Layout
+from risk_tube_ros.prediction.frenet import FrenetTracks
 from risk_tube_ros.prediction.phantoms import Occluders, given_phantoms, phantoms_behind
-from risk_tube_ros.prediction.scene import Observation
+from risk_tube_ros.prediction.scene import Scene
 from risk_tube_ros.prediction.window import FrameBuffer, Window
 from risk_tube_ros.sensing.frame import Detections, Frame
 from risk_tube_ros.sensing.validation import Timeline, Timing, usable_boxes
@@ -16,7 +16,7 @@ from risk_tube_ros.tracking.tracker import Moment, Tracker
 from risk_tube_ros.tracking.tracks import Tracks
 
 
-class Scene:
+class WindowBuilder:
     def __init__(self, settings: TubeSettings, encoder: Encoder | None = None) -> None:
         self.settings, self._encoder = settings, encoder
         self.epoch = 0  # counts the breaks across which positions cannot be compared
@@ -39,8 +39,8 @@ class Scene:
         elif timing is not Timing.NEXT:
             return timing
 
-        settings, motion, seconds = self.settings, self._motion, self._timeline.seconds
-        expected = motion.update(frame.ego, seconds, settings.speed)
+        settings, motion, dt = self.settings, self._motion, self._timeline.dt
+        expected = motion.update(frame.ego, dt, settings.speed)
         ego = motion.ego
         assert ego is not None
         if expected:
@@ -51,33 +51,33 @@ class Scene:
         found, reasons = usable_boxes(found, camera, settings.max_boxes)
         if camera.assumed:
             reasons |= Reason.ASSUMED_CAMERA
-        tracks = self._tracker.update(found, Moment(seconds, ego, frame.ego is not None, camera))
-        course = course_of(ego, frame.plan if frame.ego else None, frame.stamp)
-        layout = Layout.of(tracks, ego, course.path)
+        tracks = self._tracker.update(found, Moment(dt, ego, frame.ego is not None, camera))
+        path = predict_path(ego, frame.plan if frame.ego else None, frame.stamp)
+        frenet = FrenetTracks.of(tracks, ego, path.line)
         if not settings.phantoms:
             phantoms, self._occluders = None, Occluders()
         elif frame.phantoms is None:
-            occluders = self._occluders.update(tracks, layout, ego, camera, course.path, seconds)
+            occluders = self._occluders.update(tracks, frenet, ego, camera, path.line, dt)
             phantoms = phantoms_behind(*occluders, ego, camera)
         else:
             phantoms = given_phantoms(frame.phantoms, ego, camera)
         if phantoms:
             tracks = Tracks.join([tracks, phantoms])
-            layout = Layout.join([layout, Layout.of(phantoms, ego, course.path)])
+            frenet = FrenetTracks.join([frenet, FrenetTracks.of(phantoms, ego, path.line)])
         appearance = self._encoder.look(frame, tracks.boxes) if self._encoder else None
         if self._encoder and not appearance:
             reasons |= Reason.NO_IMAGE
         return self._buffer.push(
-            Observation(
+            Scene(
                 stamp=frame.stamp,
-                seconds=seconds,
+                dt=dt,
                 camera=camera,
                 ego=ego,
                 acceleration=motion.acceleration,
                 yaw_acceleration=motion.yaw_acceleration,
-                course=course,
+                path=path,
                 tracks=tracks,
-                layout=layout,
+                frenet=frenet,
                 appearance=appearance,
                 vehicle_width=settings.vehicle_width,
                 reasons=reasons | motion.reasons,

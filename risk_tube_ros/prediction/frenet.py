@@ -1,4 +1,4 @@
-"""The tracks as the ego sees them: in its own frame, and along and across its path."""
+"""Tracks in the ego frame, and in the Frenet frame of its path: along it and across it."""
 
 from dataclasses import dataclass
 
@@ -11,7 +11,7 @@ from risk_tube_ros.tracking.tracks import SIZE, YAW, Tracks, centres_of, velocit
 
 
 @dataclass(frozen=True)
-class Layout(Rows):
+class FrenetTracks(Rows):
     centres: Array  # complex, in the ego frame
     velocities: Array  # complex, over the ground, along the ego frame's axes
     axes: Array  # complex unit vectors along each body
@@ -23,7 +23,7 @@ class Layout(Rows):
     half_across: Array
 
     @classmethod
-    def of(cls, tracks: Tracks, ego: Ego, path: Path) -> "Layout":
+    def of(cls, tracks: Tracks, ego: Ego, path: Path) -> "FrenetTracks":
         states = tracks.states
         centres, sizes = ego.to_local(centres_of(states)), states[:, SIZE]
         axes = np.exp(1j * (states[:, YAW] - ego.yaw))

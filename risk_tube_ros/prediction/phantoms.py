@@ -17,7 +17,7 @@ from risk_tube_ros.geometry.road_users import (
     VULNERABLE,
     Kind,
 )
-from risk_tube_ros.prediction.frenet import Layout
+from risk_tube_ros.prediction.frenet import FrenetTracks
 from risk_tube_ros.support.arrays import Array, columns, lookup
 from risk_tube_ros.tracking.box_model import cut_edges, first_guess
 from risk_tube_ros.tracking.kalman import first_covariances
@@ -37,7 +37,7 @@ WALKING = 1.5  # m/s
 DRIVING = 6.0  # m/s
 
 
-def phantoms_behind(occluders: Tracks, at: Layout, ego: Ego, camera: Camera) -> Tracks | None:
+def phantoms_behind(occluders: Tracks, at: FrenetTracks, ego: Ego, camera: Camera) -> Tracks | None:
     """One just beyond each occluder, heading for the path."""
     if not occluders:
         return None
@@ -79,31 +79,31 @@ class Occluders:
         self._known: Tracks | None = None
 
     def update(
-        self, tracks: Tracks, layout: Layout, ego: Ego, camera: Camera, path: Path, seconds: float
-    ) -> tuple[Tracks, Layout]:
-        if self._known and (lost := _lost(self._known, tracks, camera, seconds)):
+        self, tracks: Tracks, frenet: FrenetTracks, ego: Ego, camera: Camera, path: Path, dt: float
+    ) -> tuple[Tracks, FrenetTracks]:
+        if self._known and (lost := _lost(self._known, tracks, camera, dt)):
             tracks = Tracks.join([tracks, lost])
-            layout = Layout.join([layout, Layout.of(lost, ego, path)])
-        rows = np.flatnonzero(_could_hide(tracks, layout, ego))
+            frenet = FrenetTracks.join([frenet, FrenetTracks.of(lost, ego, path)])
+        rows = np.flatnonzero(_could_hide(tracks, frenet, ego))
         rows = rows[tracks.ids[rows].argsort()]
         self._known = tracks[rows]
-        return self._known, layout[rows]
+        return self._known, frenet[rows]
 
 
-def _lost(known: Tracks, tracks: Tracks, camera: Camera, seconds: float) -> Tracks | None:
+def _lost(known: Tracks, tracks: Tracks, camera: Camera, dt: float) -> Tracks | None:
     """Those that no longer have a track, unless they may have been false boxes."""
     gone = ~lookup(known.ids, tracks.ids)[1]
     if not gone.any():
         return None
     credible = (known.hits >= CONFIRMED) | cut_edges(known.rays, camera).any(1)
-    lost = known[gone & credible & (known.unseen < MEMORY)]
-    return replace(lost, age=lost.age + seconds, unseen=lost.unseen + seconds)
+    lost = known[gone & credible & (known.time_since_update < MEMORY)]
+    return replace(lost, age=lost.age + dt, time_since_update=lost.time_since_update + dt)
 
 
-def _could_hide(tracks: Tracks, layout: Layout, ego: Ego) -> Array:
-    far_end, speed = layout.along + layout.half_along, max(ego.speed, MOVING_OFF)
-    reach = np.where(layout.sizes[:, 2] > CAR_HIDER, JUNCTION, KERBSIDE)
-    slow = np.abs(layout.velocities) < max(STANDING[0], STANDING[1] * ego.speed)
-    beside = (np.abs(layout.left) > BESIDE) & (layout.near_side < reach)
+def _could_hide(tracks: Tracks, frenet: FrenetTracks, ego: Ego) -> Array:
+    far_end, speed = frenet.along + frenet.half_along, max(ego.speed, MOVING_OFF)
+    reach = np.where(frenet.sizes[:, 2] > CAR_HIDER, JUNCTION, KERBSIDE)
+    slow = np.abs(frenet.velocities) < max(STANDING[0], STANDING[1] * ego.speed)
+    beside = (np.abs(frenet.left) > BESIDE) & (frenet.near_side < reach)
     near = (far_end > 1) & (far_end < speed * HORIZON + corridor_length(speed))
     return IS_VEHICLE[tracks.kinds] & slow & beside & near

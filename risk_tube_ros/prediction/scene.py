@@ -1,11 +1,11 @@
-"""One frame, understood: the tracked scene, and the numbers that describe it to the network."""
+"""The tracks of one frame, and their features for the network."""
 
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from risk_tube_ros.ego.predicted_path import CRAWL, Course
+from risk_tube_ros.ego.predicted_path import CRAWL, PredictedPath
 from risk_tube_ros.geometry.boxes import iou
 from risk_tube_ros.geometry.camera import Camera
 from risk_tube_ros.geometry.ground import Ego, half_extents
@@ -13,7 +13,7 @@ from risk_tube_ros.geometry.risk import STEP_MIDDLES, STEPS, corridor_half_width
 from risk_tube_ros.geometry.road_users import ONE_HOT, USUAL_SIZE
 from risk_tube_ros.health.status import Reason
 from risk_tube_ros.prediction.appearance import Appearance
-from risk_tube_ros.prediction.frenet import Layout
+from risk_tube_ros.prediction.frenet import FrenetTracks
 from risk_tube_ros.support.arrays import Array, columns
 from risk_tube_ros.tracking.box_model import cut_edges
 from risk_tube_ros.tracking.tracks import NO_OCCLUDER, TILT, Tracks
@@ -30,16 +30,16 @@ def squash(values: Array) -> Array:
 
 
 @dataclass(frozen=True)
-class Observation:
+class Scene:
     stamp: float
-    seconds: float  # since the last frame
+    dt: float  # since the last frame
     camera: Camera
     ego: Ego
     acceleration: float
     yaw_acceleration: float
-    course: Course
+    path: PredictedPath
     tracks: Tracks  # phantoms come last
-    layout: Layout
+    frenet: FrenetTracks
     appearance: Appearance | None
     vehicle_width: float
     reasons: Reason
@@ -50,25 +50,25 @@ class Observation:
 
     @cached_property
     def ego_features(self) -> Array:
-        ego, course = self.ego, self.course
+        ego, path = self.ego, self.path
         turning = ego.yaw_rate * 10, ego.yaw_rate / max(ego.speed, CRAWL) * 100
         motion = ego.speed / 5, abs(ego.speed) < 0.2, self.acceleration, self.yaw_acceleration * 10
-        plan = course.routed, course.timed, course.speeds.sum() / STEPS - ego.speed
-        known = self.has_odometry, self.camera.assumed, self.seconds * 3
+        plan = path.routed, path.timed, path.speeds.sum() / STEPS - ego.speed
+        known = self.has_odometry, self.camera.assumed, self.dt * 3
         return squash(np.array([*motion, *turning, *plan, *known]))
 
     @cached_property
     def object_features(self) -> Array:
         """(N, OBJECT_FEATURES). Sideways values count away from the path, on either side."""
-        tracks, at = self.tracks, self.layout
+        tracks, at = self.tracks, self.frenet
         side = np.where(at.left < 0, -1.0, 1.0)
         velocity, facing = at.path_velocities, (at.axes / at.tangents) ** 2
         spread = np.sqrt(self._variances.reshape(-1, 9, 2)[:, ::8])
         rays, cut = tracks.rays, cut_edges(tracks.rays, self.camera)
         height = rays[:, 3] - rays[:, 1] + 1e-3
-        drift = (tracks.surprises[:, 0] + tracks.surprises[:, 2]) * side
-        growth = tracks.surprises[:, 3] - tracks.surprises[:, 1]
-        overlaps = iou(rays[:, None], rays) * ((tracks.unseen == 0) & ~tracks.phantom)
+        drift = (tracks.mean_innovations[:, 0] + tracks.mean_innovations[:, 2]) * side
+        growth = tracks.mean_innovations[:, 3] - tracks.mean_innovations[:, 1]
+        overlaps = iou(rays[:, None], rays) * ((tracks.time_since_update == 0) & ~tracks.phantom)
         np.fill_diagonal(overlaps, 0)
         crowding = overlaps.max(1, initial=0)
         by_height = np.log(height * np.maximum(at.centres.real, 1) / USUAL_SIZE[tracks.kinds, 2])
@@ -82,23 +82,23 @@ class Observation:
             np.log(height * 8), (rays[:, 2] - rays[:, 0]) / height,
             tracks.states[:, TILT] * 50,
             cut[:, 0] | cut[:, 2], cut[:, 1], cut[:, 3], drift * 20, growth * 20,
-            np.minimum(tracks.age, 3), 1 / np.maximum(tracks.hits, 1), tracks.unseen * 3,
-            (tracks.occluders != NO_OCCLUDER), np.minimum(tracks.hits * self.seconds, 2),
-            tracks.scores, tracks.votes.sum(1) * self.seconds, crowding * 2, by_height * 5,
+            np.minimum(tracks.age, 3), 1 / np.maximum(tracks.hits, 1), tracks.time_since_update * 3,
+            (tracks.occluders != NO_OCCLUDER), np.minimum(tracks.hits * self.dt, 2),
+            tracks.scores, tracks.votes.sum(1) * self.dt, crowding * 2, by_height * 5,
         )  # fmt: skip
         return squash(np.concatenate([features, ONE_HOT[tracks.kinds]], axis=1))
 
     @cached_property
     def extrapolated(self) -> Array:
         """(N, STEPS) complex: each centre at the middle of each step, at constant velocity."""
-        return self.layout.centres[:, None] + self.layout.velocities[:, None] * STEP_MIDDLES
+        return self.frenet.centres[:, None] + self.frenet.velocities[:, None] * STEP_MIDDLES
 
     @cached_property
     def clearances(self) -> tuple[Array, Array, Array, Array]:
         """(N, STEPS) each, for the extrapolated footprints: how far they lie beside the corridor,
         behind it and beyond it (all negative inside it), and their offset to the path's left."""
-        at = self.layout
-        along, left, tangents = self.course.path.locate(self.extrapolated)
+        at = self.frenet
+        along, left, tangents = self.path.line.locate(self.extrapolated)
         long, wide = half_extents(at.axes[:, None] / tangents, at.sizes[:, :1], at.sizes[:, 1:2])
         beside = np.abs(left) - wide - self._half_widths[:, None]
         return beside, *self._lengthwise(along, long), left
@@ -106,7 +106,7 @@ class Observation:
     @cached_property
     def step_features(self) -> Array:
         """(N, STEPS, STEP_FEATURES): the clearances if each object goes on, and if it stands."""
-        at, variances = self.layout, self._variances
+        at, variances = self.frenet, self._variances
         beside, behind, beyond, left = self.clearances
         time = STEP_MIDDLES[:, None]
         growth = 2 * variances[:, None, 0, 2] * time + variances[:, None, 2, 2] * time**2
@@ -119,7 +119,7 @@ class Observation:
             np.maximum(beside * 2, np.maximum(behind, beyond) / 2),
             self._clearances[:, None] * 2, standing[0] / 2, standing[1] / 2,
             (self.extrapolated.imag - left) * side, side * np.sign(at.left)[:, None], side,
-            spread[..., 0] / 2, spread[..., 1], STEP_MIDDLES / 2, self.course.speeds / 5,
+            spread[..., 0] / 2, spread[..., 1], STEP_MIDDLES / 2, self.path.speeds / 5,
         ))  # fmt: skip
 
     @cached_property
@@ -128,7 +128,7 @@ class Observation:
 
     @cached_property
     def _clearances(self) -> Array:
-        return self.layout.near_side - self._half_widths
+        return self.frenet.near_side - self._half_widths
 
     @cached_property
     def _variances(self) -> Array:
@@ -136,10 +136,10 @@ class Observation:
         blocks = self.tracks.covariances[:, :4, :4]
         xx, yy = blocks[:, :3, :3], blocks[:, 1:, 1:]
         xy = blocks[:, :3, 1:] + blocks[:, 1:, :3]
-        twice = ((self.layout.tangents * self.ego.heading) ** 2)[:, None, None]
+        twice = ((self.frenet.tangents * self.ego.heading) ** 2)[:, None, None]
         skew = (xx - yy) * twice.real + xy * twice.imag
         return columns(xx + yy + skew, xx + yy - skew) / 2
 
     def _lengthwise(self, along: Array, half_length: Array) -> tuple[Array, Array]:
-        ahead = along - self.course.driven
-        return -ahead - half_length, ahead - half_length - corridor_length(self.course.speeds)
+        ahead = along - self.path.driven
+        return -ahead - half_length, ahead - half_length - corridor_length(self.path.speeds)

@@ -9,7 +9,7 @@ import numpy as np
 
 from risk_tube_ros.geometry.risk import STEP
 from risk_tube_ros.prediction.appearance import LOOK_FEATURES, SCENE_SHAPE
-from risk_tube_ros.prediction.scene import EGO_FEATURES, OBJECT_FEATURES, Observation
+from risk_tube_ros.prediction.scene import EGO_FEATURES, OBJECT_FEATURES, Scene
 from risk_tube_ros.support.arrays import Array, lookup
 
 AGES = (2 * STEP, STEP, 0.0)
@@ -18,8 +18,8 @@ TOLERANCE = 0.3  # s between an age and the frame that stands for it
 
 @dataclass(frozen=True)
 class Window:
-    frames: tuple[Observation | None, ...]  # oldest first; None where there was no frame
-    now: Observation
+    frames: tuple[Scene | None, ...]  # oldest first; None where there was no frame
+    now: Scene
 
     def aligned(self, rows: list[Array | None], width: int) -> Array:
         """(N, 3, width): each frame's rows by the present tracks, and 0 where one was absent."""
@@ -54,16 +54,16 @@ class Window:
 
 class FrameBuffer:
     def __init__(self) -> None:
-        self._frames: deque[Observation] = deque()
+        self._frames: deque[Scene] = deque()
 
-    def push(self, now: Observation) -> Window:
+    def push(self, now: Scene) -> Window:
         self._frames.append(now)
         while now.stamp - self._frames[0].stamp > AGES[0] + TOLERANCE:
             self._frames.popleft()
         older = (self._nearest(now.stamp - age) for age in AGES[:-1])
         return Window((*older, now), now)
 
-    def _nearest(self, stamp: float) -> Observation | None:
+    def _nearest(self, stamp: float) -> Scene | None:
         # Rounding settles ties in the same way whatever the clock's epoch.
         after = bisect_left(self._frames, stamp, key=attrgetter("stamp"))
         errors = {

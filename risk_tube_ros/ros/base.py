@@ -131,7 +131,7 @@ class SettingsNode(Node, Generic[SettingsT]):
 
 
 class Silence:
-    """How long a node has gone without something."""
+    """A watchdog: the time since an input last came."""
 
     def __init__(self, node: SettingsNode[Any]) -> None:
         self._node = node

@@ -1,4 +1,4 @@
-"""Subscriptions that match whoever publishes."""
+"""Subscriptions that adopt their publisher's message type and quality of service."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -19,8 +19,8 @@ def survived(node: Node, consequence: str) -> Iterator[None]:
 
 
 class Input:
-    """A reliable subscriber hears nothing from a best-effort camera, and a best-effort one loses
-    most large images of a reliable camera. So this one looks at the publishers, again and again."""
+    """A subscription that `match` renews when its publishers change. A reliable one would hear
+    nothing from a best-effort camera, and a best-effort one lose most of a reliable camera."""
 
     def __init__(
         self,
@@ -37,7 +37,7 @@ class Input:
             f"{kind.__module__.partition('.')[0]}/msg/{kind.__name__}": kind for kind in types
         }
         self._publishers: list[Any] = []
-        self._terms = types[0], True, False
+        self._profile = types[0], True, False
         self._subscription = self._subscribe()
 
     def match(self) -> None:
@@ -45,13 +45,13 @@ class Input:
         if not (fitting := [each for each in self._publishers if each.topic_type in self._types]):
             return
         offers = [each.qos_profile for each in fitting]
-        terms = (
+        profile = (
             self._types[fitting[0].topic_type],
             all(offer.reliability == ReliabilityPolicy.RELIABLE for offer in offers),
             all(offer.durability == DurabilityPolicy.TRANSIENT_LOCAL for offer in offers),
         )
-        if terms != self._terms:
-            self._terms = terms
+        if profile != self._profile:
+            self._profile = profile
             self._node.destroy_subscription(self._subscription)
             self._subscription = self._subscribe()
 
@@ -66,7 +66,7 @@ class Input:
         return f"{self.topic} is silent"
 
     def _subscribe(self) -> Any:
-        kind, reliable, latched = self._terms
+        kind, reliable, latched = self._profile
         qos = QoSProfile(
             depth=self._depth,
             reliability=ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT,

@@ -17,7 +17,7 @@ from vision_msgs.msg import Detection2DArray
 from visualization_msgs.msg import MarkerArray
 
 from risk_tube_msgs.msg import RiskFeedback, RiskTubeArray
-from risk_tube_ros.conformal.state_store import StateKeeper
+from risk_tube_ros.conformal.state_store import StateStore
 from risk_tube_ros.drawing.overlay import annotated
 from risk_tube_ros.geometry.risk import STEPS
 from risk_tube_ros.health.status import Reason, Status
@@ -51,7 +51,7 @@ class RiskTubeNode(SettingsNode[RiskNodeSettings]):
         self._pipeline, self._assembler = Pipeline(self.settings), Assembler(self.settings)
         self._pipeline.warm_up()
         camera = f"{self.get_fully_qualified_name()} {self.resolve_topic_name('camera_info')}"
-        self._keeper = StateKeeper(self._pipeline, self.settings.state_file, camera)
+        self._store = StateStore(self._pipeline, self.settings.state_file, camera)
         self._waiting: tuple[int, Detections] | None = None
         self._silence, self._stamps = Silence(self), deque[int](maxlen=8)
         self._last = self._pipeline.stale(0, Reason.NO_DETECTIONS, "")
@@ -89,7 +89,7 @@ class RiskTubeNode(SettingsNode[RiskNodeSettings]):
             "provider": "CPUExecutionProvider",
             "estimated coverage": round(last.estimated_coverage, 3),
             "tracks behind that estimate": last.coverage_tracks,
-            "online state": self._keeper.path if self._keeper.keeping else "not kept",
+            "online state": self._store.path if self._store.keeping else "not kept",
         }  # fmt: skip
 
     def destroy_node(self) -> None:
@@ -123,7 +123,7 @@ class RiskTubeNode(SettingsNode[RiskNodeSettings]):
         began, waiting, self._waiting = time.perf_counter(), self._waiting, None
         frame = self._assembler.frame(*waiting)
         with suppress(OSError):
-            self._keeper.follow(
+            self._store.follow(
                 live=not self.get_clock().ros_time_is_active
                 and abs(time.time() - frame.stamp) < LIVE_WITHIN
             )
@@ -166,14 +166,14 @@ class RiskTubeNode(SettingsNode[RiskNodeSettings]):
         risks = dict(
             zip(message.track_ids, np.reshape(message.true_steps, (-1, STEPS)), strict=True)
         )
-        if not self._pipeline.learner.feedback(stamp_of(message) / NANO, risks):
+        if not self._pipeline.calibrator.feedback(stamp_of(message) / NANO, risks):
             raise InputError(
                 "its stamp is not that of a recent, unlabelled frame, or `online` is off"
             )
 
     def _on_reset(self, _: Any, response: Any) -> Any:
         try:
-            self._keeper.reset()
+            self._store.reset()
             response.success = True
             response.message = "the buffer zones are the calibration's again"
         except OSError as error:
@@ -182,7 +182,7 @@ class RiskTubeNode(SettingsNode[RiskNodeSettings]):
 
     def _save(self) -> None:
         try:
-            self._keeper.save()
+            self._store.save()
         except OSError as error:
             self.get_logger().error(
                 f"the online state was not saved: {error}", throttle_duration_sec=60

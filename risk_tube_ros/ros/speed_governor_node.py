@@ -44,10 +44,10 @@ class SpeedGovernorNode(SettingsNode[GovernorSettings]):
         self._governor.settings = self.settings
 
     def _on_tubes(self, tubes: Any) -> None:
-        seconds, self._frame_id = min(self._silence.seconds, 0.5), tubes.header.frame_id
+        dt, self._frame_id = min(self._silence.seconds, 0.5), tubes.header.frame_id
         hazards = map(hazard_of, tubes.tubes)
         limit = self._governor.update(
-            Status(tubes.status), tubes.ego_speed, ground(tubes.corridor), hazards, seconds
+            Status(tubes.status), tubes.ego_speed, ground(tubes.corridor), hazards, dt
         )
         self._silence.end()
         self._publish(limit, tubes)

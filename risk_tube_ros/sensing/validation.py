@@ -1,4 +1,4 @@
-"""Checks on what comes in, before anything is believed: stamps and boxes."""
+"""Validates a frame's stamp and boxes."""
 
 from enum import Enum, auto
 
@@ -27,21 +27,21 @@ class Timeline:
     """Sorts stamps into those that advance and those that do not."""
 
     def __init__(self) -> None:
-        self.seconds = 0.0  # between the last two accepted frames
+        self.dt = 0.0  # between the last two accepted frames
         self._last: int | None = None
         self._refused = 0
 
     def judge(self, stamp_ns: int) -> Timing:
-        seconds = np.inf if self._last is None else (stamp_ns - self._last) / NANO
-        if -LATE <= seconds <= 0:
+        dt = np.inf if self._last is None else (stamp_ns - self._last) / NANO
+        if -LATE <= dt <= 0:
             self._refused += 1
-            if seconds == 0:
+            if dt == 0:
                 patient = self._refused < PATIENCE and stamp_ns != 0
                 return Timing.REPEATED if patient else Timing.STUCK
             if self._refused < PATIENCE:
                 return Timing.LATE
-        follows = 0 < seconds < PAUSE
-        self._last, self._refused, self.seconds = stamp_ns, 0, seconds if follows else 0.1
+        follows = 0 < dt < PAUSE
+        self._last, self._refused, self.dt = stamp_ns, 0, dt if follows else 0.1
         return Timing.NEXT if follows else Timing.RESTART
 
 

@@ -34,8 +34,8 @@ class Drifting:
     def __init__(self, rng: Generator, shape: tuple[int, ...], memory: float) -> None:
         self._rng, self._memory, self._value = rng, memory, rng.normal(size=shape)
 
-    def after(self, seconds: float) -> Array:
-        kept = exp(-seconds / self._memory)
+    def after(self, dt: float) -> Array:
+        kept = exp(-dt / self._memory)
         fresh = self._rng.normal(size=self._value.shape)
         self._value = kept * self._value + sqrt(1 - kept**2) * fresh
         return self._value
@@ -87,7 +87,7 @@ class Sensor:
 
         self._scale, self._lag = rng.normal(1, 0.015), rng.uniform(0.01, 0.2)
         self._odometry_noise = rng.exponential(1)
-        self._odometry, self._last_time = world.ego, world.time - world.seconds
+        self._odometry, self._last_time = world.ego, world.time - world.dt
 
     def levelled(self) -> "Sensor":
         """On flat ground and mounted as believed, so that its boxes lie on rendered images."""
@@ -99,11 +99,11 @@ class Sensor:
     def look(self) -> tuple[Frame, Array, Array]:
         """The present frame; and each actor's true box (NaN out of view), and if it is hidden."""
         world = self._world
-        seconds, self._last_time = world.time - self._last_time, world.time
+        dt, self._last_time = world.time - self._last_time, world.time
         ego, actors = world.ego, world.scenario.actors
         moving = min(world.speed / 5, 1)
         pitch = self.camera.pitch + self.pitch_error - 0.002 * world.acceleration
-        pitch += self._roughness * moving * float(self._bounce.after(seconds))
+        pitch += self._roughness * moving * float(self._bounce.after(dt))
         camera = replace(self.camera, above_ground=self._height, pitch=pitch)
 
         places = actors.centres[:, world.tick]
@@ -120,8 +120,8 @@ class Sensor:
         true_boxes[rows], hidden[rows] = boxes[rows], shares < HIDDEN
         seen = boxes[rows] if self._sees_whole else parts
         shares *= np.minimum(3 * area(boxes[rows]) / area(whole[rows]), 1) ** 0.5
-        found = self._detect(rows, seen, shares, seconds)
-        frame = Frame(round(world.time * NANO), self.camera, found, self._measure(ego, seconds))
+        found = self._detect(rows, seen, shares, dt)
+        frame = Frame(round(world.time * NANO), self.camera, found, self._measure(ego, dt))
         return frame, true_boxes, hidden
 
     def _ground(self, places: Array, ego: complex) -> Array:
@@ -130,9 +130,9 @@ class Sensor:
         here, there = (ego * waves).real, (places[:, None] * waves).real
         return height * (np.sin(there) - np.sin(here) - np.cos(here) * (there - here)).sum(1)
 
-    def _detect(self, rows: Array, boxes: Array, shares: Array, seconds: float) -> Detections:
+    def _detect(self, rows: Array, boxes: Array, shares: Array, dt: float) -> Detections:
         rng, bounds, kinds = self._rng, self.camera.bounds, self._kinds[rows]
-        slow = self._errors.after(seconds)[rows]
+        slow = self._errors.after(dt)[rows]
         size = (boxes[:, 2:] - boxes[:, :2])[:, [0, 1, 0, 1]]
         noise = 0.7 * slow[:, :4] + 0.6 * rng.standard_t(4, boxes.shape)
         noise[kinds == Kind.PERSON] *= [4, 1.4, 4, 1.8]
@@ -146,15 +146,15 @@ class Sensor:
         kept = (odds > rng.logistic(size=len(odds))) & (shares > 0.1)
         kept &= (boxes[:, 2:] - boxes[:, :2] > 2).all(1)
         found = Detections(boxes, odds, LABELS[kinds])
-        found = Detections.join([found[kept], *self._false(rows, found, seconds)])
+        found = Detections.join([found[kept], *self._false(rows, found, dt)])
         low, high = self._scores
         sureness = 0.5 + 0.5 * np.tanh((found.scores - 1 + rng.normal(size=len(found))) / 3)
         return replace(found, scores=low + (high - low) * sureness)
 
-    def _false(self, rows: Array, real: Detections, seconds: float) -> Iterator[Detections]:
+    def _false(self, rows: Array, real: Detections, dt: float) -> Iterator[Detections]:
         """Boxes on or beside real ones, and boxes on nothing. They come and go for a while."""
         rng, camera, now = self._rng, self.camera, self._world.time
-        if rng.random() < self._false_boxes * seconds:
+        if rng.random() < self._false_boxes * dt:
             end = now + rng.exponential(0.5)
             if len(rows) and rng.random() < 0.65:
                 row, shift = rng.integers(len(rows)), rng.normal(0, 0.5)
@@ -178,8 +178,8 @@ class Sensor:
                 yield Detections.of([box], [rng.normal(-1, 1.5)], [label])
         self._ghosts = [ghost for ghost in self._ghosts if ghost[0] > now]
 
-    def _measure(self, ego: Ego, seconds: float) -> Ego:
-        last, share = self._odometry, 1 - exp(-seconds / self._lag)
+    def _measure(self, ego: Ego, dt: float) -> Ego:
+        last, share = self._odometry, 1 - exp(-dt / self._lag)
         noise = self._rng.normal(size=4) * self._odometry_noise * min(ego.speed, 1)
         self._odometry = Ego(
             ego.position * self._scale + 0.01 * noise[0],

@@ -1,4 +1,4 @@
-"""A world that can be stepped: scripted actors, and an ego that drives its route as it is told."""
+"""A world that can be stepped: scripted actors, and an ego that follows a speed command."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -53,14 +53,14 @@ class Scenario:
 class World:
     def __init__(self, scenario: Scenario) -> None:
         self.scenario = scenario
-        self.seconds = float(scenario.roads.times[1])
+        self.dt = float(scenario.roads.times[1])
         self.tick = 0
         self.progress, self.speed, self.acceleration = 0.0, float(scenario.roads.wish[0]), 0.0
         self._history = [(self.progress, self.speed)]
 
     @property
     def time(self) -> float:
-        return self.tick * self.seconds
+        return self.tick * self.dt
 
     @property
     def over(self) -> bool:
@@ -81,14 +81,14 @@ class World:
         """Where the ego has been."""
         route, (progress, speeds) = self.scenario.roads.route, np.transpose(self._history)
         yaws = route.yaw(progress - self.scenario.driver.overhang)
-        return Trajectory(np.arange(len(speeds)) * self.seconds, route.at(progress), yaws, speeds)
+        return Trajectory(np.arange(len(speeds)) * self.dt, route.at(progress), yaws, speeds)
 
     def step(self, wanted_speed: float) -> None:
         """Advance one tick, as near to `wanted_speed` as brakes and engine allow."""
-        wanted = (max(wanted_speed, 0) - self.speed) / self.seconds
+        wanted = (max(wanted_speed, 0) - self.speed) / self.dt
         self.acceleration = min(max(wanted, -HARDEST_BRAKING), HARDEST_ACCELERATION)
-        self.progress += (self.speed + self.acceleration * self.seconds / 2) * self.seconds
-        self.speed += self.acceleration * self.seconds
+        self.progress += (self.speed + self.acceleration * self.dt / 2) * self.dt
+        self.speed += self.acceleration * self.dt
         self.tick += 1
         self._history.append((self.progress, self.speed))
 
@@ -101,13 +101,13 @@ class World:
     def drivers_speed(self) -> float:
         """The speed that the scenario's own driver wants next."""
         driver, (begins, _, side) = self.scenario.driver, self.scenario.on_route
-        now, soon = self.tick, self.tick + round(FORESIGHT / self.seconds)
+        now, soon = self.tick, self.tick + round(FORESIGHT / self.dt)
         gaps = begins[:, now] - self.progress - NOSE
         in_the_way = (side[:, now:soon].min(1) < HALF_WIDTH + 0.15) & (gaps > -0.5)
         if not driver.attentive or not in_the_way.any():
             return self.wish
         gaps = np.maximum(gaps[in_the_way], 0.1)
-        speeds = (begins[in_the_way, now + 1] - begins[in_the_way, now]) / self.seconds
+        speeds = (begins[in_the_way, now + 1] - begins[in_the_way, now]) / self.dt
         wanted = self.speed * (driver.headway + (self.speed - speeds.clip(0)) / 4.5)
         crowding = (((driver.standoff + wanted.clip(0)) / gaps) ** 2).max()
-        return min(self.wish, self.speed + HARDEST_ACCELERATION * (1 - crowding) * self.seconds)
+        return min(self.wish, self.speed + HARDEST_ACCELERATION * (1 - crowding) * self.dt)

@@ -1,4 +1,4 @@
-"""Files that are either whole or untouched, and that carry a format version."""
+"""Atomic writes, and JSON files that carry a format version."""
 
 import hashlib
 import json

@@ -1,4 +1,4 @@
-"""Work on other cores."""
+"""A parallel map, and reading ahead in a child process."""
 
 import os
 import signal

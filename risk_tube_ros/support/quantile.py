@@ -30,7 +30,7 @@ class LowerTail(Record):
         return cls(tracks=len(np.unique(tracks)), quantiles=quantiles.tolist())
 
     def bound(self, coverage: float, tracks: int | None = None) -> float:
-        """What a new value reaches with probability `coverage`; -inf if the tracks are too few.
+        """A lower bound on a new value, with probability `coverage`; -inf with too few tracks.
 
         The frames of one track are not independent, so the finite-sample correction counts tracks:
         this sample's own, or those of a larger whole that it is a part of.

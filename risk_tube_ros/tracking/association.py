@@ -21,7 +21,7 @@ COMPATIBLE = np.equal.outer(VULNERABLE, VULNERABLE) | _either_unknown
 
 
 def associate(
-    tracks: Tracks, covariance: Array, found: Array, kinds: Array, seconds: float
+    tracks: Tracks, covariance: Array, found: Array, kinds: Array, dt: float
 ) -> tuple[Array, Array]:
     """Matching rows of the tracks, with their expected boxes, and of the `found` ray boxes.
 
@@ -37,21 +37,21 @@ def associate(
 
     heights = found[:, 3] - found[:, 1]
     ratio = (expected[:, 3] - expected[:, 1])[:, None] / heights
-    limit = RESCALING + seconds
+    limit = RESCALING + dt
     likely = (distance < GATE) & (ratio < limit) & (ratio * limit > 1)
-    likely &= np.maximum(np.abs(error[..., 0]), np.abs(error[..., 2])) < REACH * seconds * heights
-    likely &= (tracks.unseen < 2.5 * seconds)[:, None] | (overlap > 0.1)
+    likely &= np.maximum(np.abs(error[..., 0]), np.abs(error[..., 2])) < REACH * dt * heights
+    likely &= (tracks.time_since_update < 2.5 * dt)[:, None] | (overlap > 0.1)
 
     own = tracks.kinds
     allowed = (likely | (overlap > SURE_OVERLAP)) & COMPATIBLE[own][:, kinds]
     cost = np.minimum(distance, GATE) / 2 - OVERLAP_WEIGHT * overlap + 2 * (own[:, None] != kinds)
-    cost += 2 * (tracks.unseen > seconds)[:, None] + 2 * (tracks.hits == 1)[:, None]
+    cost += 2 * (tracks.time_since_update > dt)[:, None] + 2 * (tracks.hits == 1)[:, None]
     return assign(np.where(allowed, cost - MATCH_REWARD, 0), allowed)
 
 
-def successors(tracks: Tracks, new: Tracks, seconds: float) -> tuple[Array, Array]:
+def successors(tracks: Tracks, new: Tracks, dt: float) -> tuple[Array, Array]:
     """Rows of tracks that have just lost their box, and of new tracks in the same place."""
-    lost = (tracks.unseen > 0) & (tracks.unseen < 2.5 * seconds)
+    lost = (tracks.time_since_update > 0) & (tracks.time_since_update < 2.5 * dt)
     overlap = (
         iou(tracks.rays[:, None], new.rays) * COMPATIBLE[tracks.kinds][:, new.kinds] * lost[:, None]
     )

@@ -52,12 +52,12 @@ def first_covariances(states: Array, kinds: Array, ego: Ego, pitch_variance: flo
 
 
 def predict(
-    states: Array, covariances: Array, kinds: Array, seconds: float, ego: Ego, has_odometry: bool
+    states: Array, covariances: Array, kinds: Array, dt: float, ego: Ego, has_odometry: bool
 ) -> tuple[Array, Array]:
     """Move the tracks on at constant velocity."""
     transition = np.eye(STATES)
-    transition[X, VX] = transition[Y, VY] = seconds
-    transition[TILT, TILT] = kept = np.exp(-seconds / TILT_MEMORY)
+    transition[X, VX] = transition[Y, VY] = dt
+    transition[TILT, TILT] = kept = np.exp(-dt / TILT_MEMORY)
     states, covariances = states @ transition.T, transition @ covariances @ transition.T
 
     wheels = ON_WHEELS[kinds]
@@ -66,10 +66,10 @@ def predict(
     along = AGILITY[kinds] * (AT_REST + (1 - AT_REST) * moving)
     blind = 0.0 if has_odometry else BLIND_AGILITY
     push = _ellipses(states[:, YAW], along + blind, along * np.where(wheels, ACROSS, 1) + blind)
-    spread = np.array([[seconds**3 / 3, seconds**2 / 2], [seconds**2 / 2, seconds]])
+    spread = np.array([[dt**3 / 3, dt**2 / 2], [dt**2 / 2, dt]])
     covariances[:, :4, :4] += (spread[:, None, :, None] * push[:, None, :, None]).reshape(-1, 4, 4)
-    covariances[:, YAW, YAW] += TURNING * seconds * wheels * (AT_REST + moving + blind)
-    covariances[:, SIZE, SIZE] += RESHAPING * seconds * SIZE_COVARIANCE[kinds]
+    covariances[:, YAW, YAW] += TURNING * dt * wheels * (AT_REST + moving + blind)
+    covariances[:, SIZE, SIZE] += RESHAPING * dt * SIZE_COVARIANCE[kinds]
     covariances[:, TILT, TILT] += (1 - kept**2) * tilt_variance(distance)
     return states, covariances
 
@@ -79,12 +79,12 @@ def correct(
     covariances: Array,
     kinds: Array,
     boxes: tuple[Array, Array, Array],
-    seconds: float,
+    dt: float,
     has_odometry: bool,
 ) -> tuple[Array, Array]:
     """Weigh in each track's box: its (N, 4) error, (N, 4, STATES) Jacobian and (N, 4, 4) noise.
 
-    Two beliefs are weighed in with it, in proportion to the `seconds` since the last frame. Sizes
+    Two beliefs are weighed in with it, in proportion to the `dt` since the last frame. Sizes
     stay near the usual: one camera cannot see scale, which would drift. And wheels roll forward,
     which ties a vehicle's yaw to its velocity, if that is known over the ground.
     """
@@ -92,14 +92,14 @@ def correct(
     error, jacobian = np.zeros((count, 8, 1)), np.zeros((count, 8, STATES))
     noise = np.zeros((count, 8, 8))
     error[:, :4, 0], jacobian[:, :4], noise[:, :4, :4] = boxes
-    seconds = max(seconds, 1e-6)
+    dt = max(dt, 1e-6)
 
     error[:, 4:7, 0], jacobian[:, 4:7, SIZE] = USUAL_SIZE[kinds] - states[:, SIZE], np.eye(3)
-    noise[:, 4:7, 4:7] = SIZE_COVARIANCE[kinds] * (SIZE_MEMORY / seconds)
+    noise[:, 4:7, 4:7] = SIZE_COVARIANCE[kinds] * (SIZE_MEMORY / dt)
 
     back = np.exp(-1j * states[:, YAW]) * (ON_WHEELS[kinds] & has_odometry)
     rolling = velocities_of(states) * back
-    error[:, 7, 0], noise[:, 7, 7] = -rolling.imag, SIDE_SLIP**2 / seconds
+    error[:, 7, 0], noise[:, 7, 7] = -rolling.imag, SIDE_SLIP**2 / dt
     jacobian[:, 7, VX] = back.imag
     jacobian[:, 7, VY] = back.real
     jacobian[:, 7, YAW] = -rolling.real

@@ -23,7 +23,7 @@ AHEAD = 1.5  # m from the centre line to its nearest side
 
 def survivors(tracks: Tracks, ego: Ego, camera: Camera) -> Tracks:
     """Also notes, in place, which unseen tracks a nearer one covers."""
-    seen = tracks.unseen == 0
+    seen = tracks.time_since_update == 0
     if seen.all():
         return tracks
     lost = tracks[~seen]
@@ -35,7 +35,7 @@ def survivors(tracks: Tracks, ego: Ego, camera: Camera) -> Tracks:
     tracks.occluders[~seen] = lost.occluders
     within = iog(tracks.rays[seen & (tracks.hits >= CONFIRMED)], lost.rays[:, None])
     seen_through = within.max(1, initial=0) > 0.9
-    seen[~seen] = lost.unseen <= _lifetimes(lost, seen_through, ego, camera)
+    seen[~seen] = lost.time_since_update <= _lifetimes(lost, seen_through, ego, camera)
     return tracks if seen.all() else tracks[seen]
 
 
@@ -46,7 +46,7 @@ def _lifetimes(tracks: Tracks, seen_through: Array, ego: Ego, camera: Camera) ->
     cut = cut_edges(tracks.rays, camera)
     share = area(tracks.rays) / area(camera.view)
     filling = share > FILLING_SHARE
-    confirmed, watched = tracks.hits >= CONFIRMED, tracks.age - tracks.unseen
+    confirmed, watched = tracks.hits >= CONFIRMED, tracks.age - tracks.time_since_update
     middle = outline.sum(1) / 4
     bearing = -middle.imag / np.maximum(middle.real, 0.1)
     gone_aside = ~ahead & ((bearing < camera.view[0]) | (bearing > camera.view[2]))

@@ -11,7 +11,7 @@ MOUNTING = 30.0  # s over which hills average out, and the mounting's own error 
 LIMIT = 0.15  # rad
 
 
-class Horizon:
+class PitchEstimator:
     BOUNCE = 0.004  # rad from one frame to the next
 
     def __init__(self) -> None:
@@ -30,15 +30,15 @@ class Horizon:
         jumps = (-(errors[:, 1] + errors[:, 3]) / 2).clip(-0.02, 0.02)
         return self._turn(float(weights @ jumps / (weights.sum() + self.BOUNCE**-2)))
 
-    def settle(self, tilts: Array, kinds: Array, seconds: float) -> float:
+    def settle(self, tilts: Array, kinds: Array, dt: float) -> float:
         """Take over, and return, part of the tilt that the seen objects have in common."""
         known = tilts[kinds != Kind.UNKNOWN.value]
-        self._resting += (self.tilt - self._resting) * seconds / min(self._watched + 1, MOUNTING)
+        self._resting += (self.tilt - self._resting) * dt / min(self._watched + 1, MOUNTING)
         if not len(known):
-            self._turn((self._resting - self.tilt) * min(seconds / SETTLING, 1))
+            self._turn((self._resting - self.tilt) * min(dt / SETTLING, 1))
             return 0.0
-        self._watched += seconds
-        share = min(seconds / min(self._watched + 0.2, SETTLING), 1)
+        self._watched += dt
+        share = min(dt / min(self._watched + 0.2, SETTLING), 1)
         return self._turn(share * float(known.sum()) / (len(known) + 1))
 
     def _turn(self, angle: float) -> float:

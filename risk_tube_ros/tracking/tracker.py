@@ -22,18 +22,18 @@ from risk_tube_ros.tracking.box_model import (
     first_guess,
 )
 from risk_tube_ros.tracking.management import MISSED, survivors
-from risk_tube_ros.tracking.pitch import Horizon
+from risk_tube_ros.tracking.pitch import PitchEstimator
 from risk_tube_ros.tracking.tracks import NO_OCCLUDER, TILT, VX, VY, Tracks
 
 VOTE_MEMORY = 2.0  # s
 SURPRISE_MEMORY = 0.3  # s
 SETTLING = 1.5  # s in which a long-unseen track comes to rest
-SHAKE = Horizon.BOUNCE**2 * np.outer(VERTICAL, VERTICAL)
+SHAKE = PitchEstimator.BOUNCE**2 * np.outer(VERTICAL, VERTICAL)
 
 
 @dataclass(frozen=True)
 class Moment:
-    seconds: float  # since the last frame
+    dt: float  # since the last frame
     ego: Ego
     has_odometry: bool
     camera: Camera
@@ -69,7 +69,7 @@ class Tracker:
     def reset(self) -> None:
         """Forget the tracks. Ids are never used twice."""
         self._tracks: Tracks | None = None
-        self._horizon = Horizon()
+        self._horizon = PitchEstimator()
 
     def move(self, old: Ego, new: Ego) -> None:
         """The odometry has jumped: keep the tracks where they are as seen from the vehicle."""
@@ -96,26 +96,26 @@ class Tracker:
         whole, jacobians = expected_boxes(tracks.states, now.ego, camera, horizon.tilt)
         tracks.rays[:] = clip(whole, camera.view)
         spread = jacobians @ tracks.covariances @ jacobians.transpose(0, 2, 1)
-        rows, taken = associate(tracks, spread + SHAKE, boxes.rays, boxes.kinds, now.seconds)
+        rows, taken = associate(tracks, spread + SHAKE, boxes.rays, boxes.kinds, now.dt)
         own, kinds = boxes[taken], kinds[rows]
 
         errors, slopes = own.innovations(whole[rows], jacobians[rows], camera)
         errors += VERTICAL * horizon.bounce(errors, slopes, spread[rows] + own.noises)
-        noises = own.noises * min(max(NOISE_MEMORY / now.seconds, 1), 10)
+        noises = own.noises * min(max(NOISE_MEMORY / now.dt, 1), 10)
         before = tracks.states[rows], tracks.covariances[rows], kinds
-        after = kalman.correct(*before, (errors, slopes, noises), now.seconds, now.has_odometry)
+        after = kalman.correct(*before, (errors, slopes, noises), now.dt, now.has_odometry)
         tracks.states[rows], tracks.covariances[rows] = after
-        tracks.states[:, TILT] -= horizon.settle(after[0][:, TILT], kinds, now.seconds)
+        tracks.states[:, TILT] -= horizon.settle(after[0][:, TILT], kinds, now.dt)
 
         tracks.boxes[:] = camera.to_pixels(tracks.rays)
         tracks.boxes[rows], tracks.rays[rows], tracks.scores[rows] = own.boxes, own.rays, own.scores
-        tracks.unseen[rows] = 0
+        tracks.time_since_update[rows] = 0
         tracks.hits[rows] += 1
         tracks.votes[rows, own.kinds] += own.scores
         agreed = tracks.kinds[rows] == own.kinds
         tracks.labels[rows[agreed]] = own.labels[agreed]
-        surprise = errors / (own.rays[:, 3:] - own.rays[:, 1:2]) - tracks.surprises[rows]
-        tracks.surprises[rows] += surprise * (1 - exp(-now.seconds / SURPRISE_MEMORY))
+        surprise = errors / (own.rays[:, 3:] - own.rays[:, 1:2]) - tracks.mean_innovations[rows]
+        tracks.mean_innovations[rows] += surprise * (1 - exp(-now.dt / SURPRISE_MEMORY))
         return taken
 
     def _start(self, boxes: Measurements, now: Moment) -> Tracks:
@@ -137,22 +137,22 @@ class Tracker:
 
 def _predicted(before: Tracks, now: Moment) -> Tracks:
     """A copy, moved on to `now`."""
-    tracks, seconds = before.copy(), now.seconds
+    tracks, dt = before.copy(), now.dt
     tracks.states[:], tracks.covariances[:] = kalman.predict(
-        before.states, before.covariances, before.kinds, seconds, now.ego, now.has_odometry
+        before.states, before.covariances, before.kinds, dt, now.ego, now.has_odometry
     )
-    lost = (tracks.unseen > MISSED) & (tracks.occluders == NO_OCCLUDER)
-    tracks.states[lost, VX : VY + 1] *= exp(-seconds / SETTLING)
-    tracks.votes[:] *= exp(-seconds / VOTE_MEMORY)
-    tracks.age[:] += seconds
-    tracks.unseen[:] += seconds
+    lost = (tracks.time_since_update > MISSED) & (tracks.occluders == NO_OCCLUDER)
+    tracks.states[lost, VX : VY + 1] *= exp(-dt / SETTLING)
+    tracks.votes[:] *= exp(-dt / VOTE_MEMORY)
+    tracks.age[:] += dt
+    tracks.time_since_update[:] += dt
     tracks.occluders[:] = NO_OCCLUDER
     return tracks
 
 
 def _joined(tracks: Tracks, new: Tracks, now: Moment) -> Tracks:
     """A box that the filter could not explain starts it afresh, under the old track's id."""
-    rows, heirs = successors(tracks, new, now.seconds)
+    rows, heirs = successors(tracks, new, now.dt)
     new.ids[heirs] = tracks.ids[rows]
     everyone = Tracks.join([tracks, new])
     if not len(rows):

@@ -28,10 +28,10 @@ class Tracks(Rows):
     boxes: Array  # (N, 4) in pixels: detected, or else expected
     rays: Array  # (N, 4) the same as ray boxes
     scores: Array  # the last box's
-    surprises: Array  # (N, 4) running mean of the box's error, in box heights
+    mean_innovations: Array  # (N, 4) running mean of the box's error, in box heights
     hits: Array  # how many boxes it has had
     age: Array  # s since the first box
-    unseen: Array  # s since the last box
+    time_since_update: Array  # s since the last box
     occluders: Array  # the id of the track that hides it, or NO_OCCLUDER
 
     @classmethod

@@ -48,7 +48,7 @@ class Examples:
         now, count = window.now, len(window.now.tracks)
         inputs = {"looks": np.zeros((count, 0)), "clip": np.zeros((1, 0)), **window.inputs(visual)}
         inputs = {name: array.astype(np.float16) for name, array in inputs.items()}
-        at, labels = now.layout, labels[:count]
+        at, labels = now.frenet, labels[:count]
         miss = (labels.positions - now.extrapolated) * at.sight_lines[:, None].conj()
         closing = now.ego.speed - at.path_velocities.real
         approach = columns(labels.distances - at.near_end, labels.closing_speeds - closing)

@@ -11,7 +11,7 @@ from risk_tube_ros.evaluation.boxes.metrics import (
     well_matched,
     with_margins,
 )
-from risk_tube_ros.evaluation.boxes.pairs import Found
+from risk_tube_ros.evaluation.boxes.pairs import BoxPairs
 from risk_tube_ros.geometry.road_users import LABELS, Kind
 from risk_tube_ros.support.arrays import Array
 from risk_tube_ros.support.errors import InputError
@@ -23,9 +23,8 @@ FEWEST_BOXES = 10
 FEW_BOXES = 60  # below which a class takes the figures of all
 
 
-def fit_extension(found: Found, origin: str, method: Method, iou_budget: float) -> Extension:
-    """A head is too good on its own boxes, so offsets and scales are fitted to what heads make of
-    drives or images that they were not trained on."""
+def fit_extension(found: BoxPairs, origin: str, method: Method, iou_budget: float) -> Extension:
+    """Train a head, and cross-fit its offsets and scales, which its own boxes would flatter."""
     found = _matched(found)
     folds, unseen = _folds(found), np.empty((2, len(found), 4))
     for fold in np.unique(folds):
@@ -37,7 +36,9 @@ def fit_extension(found: Found, origin: str, method: Method, iou_budget: float) 
     return _finished(train_head(found, origin, method), origin, offsets, _scales(found, unseen[1]))
 
 
-def calibrate_extension(head: Extension, found: Found, origin: str, iou_budget: float) -> Extension:
+def calibrate_extension(
+    head: Extension, found: BoxPairs, origin: str, iou_budget: float
+) -> Extension:
     """Keep the head, and fit only its offsets, for each class and side, and its scales."""
     found = _matched(found)
     balanced, containing = _outputs(head, found)
@@ -51,7 +52,7 @@ def calibrate_extension(head: Extension, found: Found, origin: str, iou_budget: 
     return _finished(head, origin, offsets, _scales(found, containing))
 
 
-def _matched(found: Found) -> Found:
+def _matched(found: BoxPairs) -> BoxPairs:
     found = found[well_matched(found)]
     if len(found) < FEWEST_BOXES:
         raise InputError(
@@ -61,17 +62,17 @@ def _matched(found: Found) -> Found:
     return found
 
 
-def _folds(found: Found) -> Array:
+def _folds(found: BoxPairs) -> Array:
     """By drive or image. A single drive is cut into stretches."""
     sources = np.unique(found.sources, return_inverse=True)[1]
     return sources % FOLDS if sources.any() else np.arange(len(found)) * FOLDS // len(found)
 
 
-def _outputs(head: Extension, found: Found) -> tuple[Array, Array]:
+def _outputs(head: Extension, found: BoxPairs) -> tuple[Array, Array]:
     return head.head(found.features, found.appearance if found.appearance.size else None)
 
 
-def _shift(found: Found, margins: Array, iou_budget: float) -> float:
+def _shift(found: BoxPairs, margins: Array, iou_budget: float) -> float:
     """What to add to all margins, so that they cost `iou_budget` of IoU."""
     least = overlap_figures(found, found.boxes)["IoU"] - iou_budget
 
@@ -83,7 +84,7 @@ def _shift(found: Found, margins: Array, iou_budget: float) -> float:
     return float(brentq(spare, best, 2, xtol=1e-5) if spare(2) < 0 < spare(best) else best)
 
 
-def _scales(found: Found, margins: Array) -> dict[str, LowerTail]:
+def _scales(found: BoxPairs, margins: Array) -> dict[str, LowerTail]:
     scales, boxes = (needed_margins(found) / margins).max(1), np.arange(len(found))
     classes = {LABELS[kind]: boxes[found.kinds == kind] for kind in Kind}
     ample = {name: rows for name, rows in classes.items() if len(rows) >= FEW_BOXES}

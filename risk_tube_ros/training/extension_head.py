@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from risk_tube_ros.detection.extension import BOX_FEATURES, SCALE, Extension, Layer
-from risk_tube_ros.evaluation.boxes.pairs import Found
+from risk_tube_ros.evaluation.boxes.pairs import BoxPairs
 from risk_tube_ros.geometry.boxes import OUTWARD, sides
 from risk_tube_ros.geometry.road_users import Kind
 from risk_tube_ros.support.arrays import Array, clamp
@@ -96,7 +96,7 @@ class Head(nn.Module):
         )
 
 
-def train_head(found: Found, origin: str, method: Method) -> Extension:
+def train_head(found: BoxPairs, origin: str, method: Method) -> Extension:
     torch.manual_seed(0)
     head = Head(found.appearance, 8 if method == "sides" else 2)
     features, appearance = _tensor(found.features), _tensor(found.appearance)
@@ -117,7 +117,7 @@ def train_head(found: Found, origin: str, method: Method) -> Extension:
     return head.stored(origin)
 
 
-def _weights(found: Found) -> Tensor:
+def _weights(found: BoxPairs) -> Tensor:
     """One long drive's boxes share their errors, and must not outvote all the other drives."""
     groups = found.sources * len(Kind) + found.kinds
     _, group, sizes = np.unique(groups, return_inverse=True, return_counts=True)

@@ -7,15 +7,15 @@ from functools import lru_cache
 import numpy as np
 
 from risk_tube_ros.conformal.buffer_zones import Group, groups_of
-from risk_tube_ros.conformal.calibrator import Learner, Published
-from risk_tube_ros.conformal.online import OnlineEdges, OnlineState
+from risk_tube_ros.conformal.calibrator import OnlineCalibrator, Published
+from risk_tube_ros.conformal.online import OnlineState, OnlineThresholds
 from risk_tube_ros.detection.extension import Extension, box_features, extended
 from risk_tube_ros.geometry.camera import Camera
 from risk_tube_ros.geometry.risk import corridor_length
 from risk_tube_ros.health.status import Reason
-from risk_tube_ros.prediction.builder import Scene
+from risk_tube_ros.prediction.builder import WindowBuilder
 from risk_tube_ros.prediction.model import Model, Prediction
-from risk_tube_ros.prediction.scene import Observation
+from risk_tube_ros.prediction.scene import Scene
 from risk_tube_ros.prediction.window import Window
 from risk_tube_ros.sensing.frame import NANO, Detections, Frame
 from risk_tube_ros.sensing.validation import Timing
@@ -48,14 +48,14 @@ class Pipeline:
     def __init__(self, settings: TubeSettings | None = None, model: Model | None = None) -> None:
         settings = settings or TubeSettings()
         self.model = model or Model(settings.model)
-        self.scene = Scene(settings, self.model.encoder)
+        self.scene = WindowBuilder(settings, self.model.encoder)
         path = self.model.calibration_path(self.settings.calibration)
         calibration = self.model.calibration(path)
         self._extension = Extension.named(settings.extension)
         self._zones = lru_cache(8)(calibration.zones)
         self._margins = lru_cache(8)(calibration.margins)
         self.fresh_state = OnlineState(model_hash=self.model.hash, calibration_hash=digest(path))
-        self.learner = Learner(OnlineEdges(self.fresh_state))
+        self.calibrator = OnlineCalibrator(OnlineThresholds(self.fresh_state))
         self.decision: Decision | None = None
         self._hold, self._epoch = Hold(), self.scene.epoch
         self._last: Result | None = None
@@ -100,8 +100,10 @@ class Pipeline:
         return self.stale(frame.stamp_ns, Reason.STUCK_STAMPS, frame.frame_id)
 
     def stale(self, stamp_ns: int, reasons: Reason, frame_id: str, detail: str = "") -> Result:
-        edges, coverage = self.learner.edges, self.settings.coverage
-        return Result(stamp_ns, frame_id, reasons, coverage, detail, edges.coverage, edges.tracks)
+        thresholds, coverage = self.calibrator.thresholds, self.settings.coverage
+        return Result(
+            stamp_ns, frame_id, reasons, coverage, detail, thresholds.coverage, thresholds.tracks
+        )
 
     def _tubes(self, frame: Frame, window: Window) -> Result:
         settings, now = self.settings, window.now
@@ -114,7 +116,7 @@ class Pipeline:
         valid_range = min(now.camera.fy * PERSON_HEIGHT / SMALLEST_BOX, LONGEST_RANGE)
         if speed * REACTION + speed**2 / (2 * settings.braking) > valid_range:
             reasons |= Reason.TOO_FAST
-        corridor, _ = now.course.path.at(CORRIDOR_POINTS * corridor_length(speed))
+        corridor, _ = now.path.line.at(CORRIDOR_POINTS * corridor_length(speed))
         return replace(
             self.stale(frame.stamp_ns, now.reasons | reasons, frame.frame_id),
             valid_range=valid_range,
@@ -124,29 +126,27 @@ class Pipeline:
             tubes=self._describe(self.decision)[listed],
         )
 
-    def _states(self, now: Observation, prediction: Prediction) -> tuple[Array, Reason]:
+    def _states(self, now: Scene, prediction: Prediction) -> tuple[Array, Reason]:
         settings, logits, categories = self.settings, prediction.logits, prediction.categories
-        calibrated = self._zones(settings.coverage, now.course.timed)
-        zones = self.learner.edges.apply(calibrated) if settings.online else calibrated
+        calibrated = self._zones(settings.coverage, now.path.timed)
+        zones = self.calibrator.thresholds.apply(calibrated) if settings.online else calibrated
         groups = groups_of(now.tracks.kinds, now.tracks.phantom)
         states = merge_phantoms(zones.states(logits, categories, groups), now)
         states = self._hold.apply(states, logits, now, settings.hold)
 
         if self._epoch != self.scene.epoch or not settings.online:
             self._epoch = self.scene.epoch
-            self.learner.forget()
+            self.calibrator.forget()
         if settings.online:
             scored = now.tracks.ids, logits, categories, groups, states > 0
-            self.learner.observe(
-                now, Published(*scored, calibrated, settings.coverage, now.seconds)
-            )
+            self.calibrator.observe(now, Published(*scored, calibrated, settings.coverage, now.dt))
         enough = np.isfinite(zones.lower[:, : Group.PHANTOM]).all()
         return states, Reason.NONE if enough else Reason.FEW_SAMPLES
 
     def _describe(self, decision: Decision) -> Tubes:
         now, estimates, settings = decision.window.now, decision.estimates, self.settings
-        tracks, at, bumper = now.tracks, now.layout, settings.camera_to_bumper
-        margins = self._margins(settings.coverage, now.course.timed)
+        tracks, at, bumper = now.tracks, now.frenet, settings.camera_to_bumper
+        margins = self._margins(settings.coverage, now.path.timed)
         kinds, bounds = tracks.kinds, now.camera.bounds
         features = box_features(tracks.boxes, kinds, tracks.scores, bounds, at.velocities)
         extra = self._extension.margins(features, kinds, None, settings.containment)

@@ -1,11 +1,11 @@
-"""Where each object will be, and how soon the ego would reach it."""
+"""Each object's future positions, gap and time to collision, with their standard deviations."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from risk_tube_ros.prediction.model import Prediction
-from risk_tube_ros.prediction.scene import Observation
+from risk_tube_ros.prediction.scene import Scene
 from risk_tube_ros.support.arrays import Array, Rows
 
 
@@ -22,8 +22,8 @@ class Estimates(Rows):
     closing_spreads: Array
 
     @classmethod
-    def of(cls, now: Observation, prediction: Prediction) -> "Estimates":
-        at, regions, approach = now.layout, prediction.regions, prediction.approach
+    def of(cls, now: Scene, prediction: Prediction) -> "Estimates":
+        at, regions, approach = now.frenet, prediction.regions, prediction.approach
         # Phantoms have no true positions that the network could have learnt corrections from.
         corrections = regions[..., :2].view(complex)[..., 0] * ~now.tracks.phantom[:, None]
         sight = at.sight_lines

@@ -1,4 +1,4 @@
-"""Steadying the states: tubes do not flicker, and a parked row is not a wall of phantoms."""
+"""Post-processing of the states: a hold against flicker, and one phantom for a parked row."""
 
 import numpy as np
 
@@ -6,7 +6,7 @@ from risk_tube_ros.conformal.hindsight import trusted
 from risk_tube_ros.geometry.boxes import area
 from risk_tube_ros.geometry.risk import TICK, State, hull
 from risk_tube_ros.geometry.road_users import VULNERABLE
-from risk_tube_ros.prediction.scene import Observation
+from risk_tube_ros.prediction.scene import Scene
 from risk_tube_ros.support.arrays import Array, lookup
 from risk_tube_ros.tracking.management import FILLING_SHARE
 
@@ -20,13 +20,13 @@ class Hold:
     def __init__(self) -> None:
         self._ids, self._since = np.zeros(0, int), np.zeros(0)
 
-    def apply(self, states: Array, logits: Array, now: Observation, seconds: float) -> Array:
+    def apply(self, states: Array, logits: Array, now: Scene, seconds: float) -> Array:
         ids, flagged = now.tracks.ids, states.any(1)
         index, known = lookup(ids, self._ids)
         since = np.full(len(ids), np.inf)
         # No box says that an object which fills the view has become safe, so its time stands still.
         filling = area(now.tracks.rays) > FILLING_SHARE * area(now.camera.view)
-        elapsed = now.seconds * ~(filling & (now.tracks.unseen > 0))
+        elapsed = now.dt * ~(filling & (now.tracks.time_since_update > 0))
         since[known] = self._since[index[known]] + elapsed[known]
         since[flagged] = 0
         self._ids, self._since = ids, since
@@ -37,13 +37,12 @@ class Hold:
         return states
 
 
-def merge_phantoms(states: Array, now: Observation) -> Array:
+def merge_phantoms(states: Array, now: Scene) -> Array:
     """Keep the nearest phantom with a tube, which binds, and let it stand for the others' steps.
 
-    A phantom gives way to somebody who has just come out at its place, once they have a tube
-    and are more than a glimpse.
+    A phantom is dropped once a new, confirmed track with a tube stands at its place.
     """
-    tracks, at, flagged = now.tracks, now.layout, states.any(1)
+    tracks, at, flagged = now.tracks, now.frenet, states.any(1)
     phantom = tracks.phantom
     if not len(rows := np.flatnonzero(phantom & flagged)):
         return states

@@ -6,7 +6,7 @@ from contextlib import redirect_stdout
 import numpy as np
 
 from risk_tube_ros.detection.extension import Extension, extended
-from risk_tube_ros.evaluation.boxes.pairs import Found, Labelled
+from risk_tube_ros.evaluation.boxes.pairs import BoxPairs, TrueBoxes
 from risk_tube_ros.geometry.boxes import OUTWARD, area, iog, iou, sides
 from risk_tube_ros.geometry.road_users import LABELS
 from risk_tube_ros.support.arrays import Array
@@ -17,27 +17,27 @@ ALPHAS = np.arange(1, 10) / 10
 TABLE_1 = "alpha", "k", "kw max", "kh max", "kw mean", "kh mean"
 
 
-def well_matched(found: Found, least_iou: float = DETECTED) -> Array:
+def well_matched(found: BoxPairs, least_iou: float = DETECTED) -> Array:
     return np.nan_to_num(iou(found.boxes, found.truth)) >= least_iou
 
 
-def needed_margins(found: Found) -> Array:
+def needed_margins(found: BoxPairs) -> Array:
     """(N, 4): what each side lacks, as a share of the box's size."""
     return ((found.truth - found.boxes) * OUTWARD - SLACK) / sides(found.boxes)
 
 
-def with_margins(found: Found, margins: Array | float) -> Array:
+def with_margins(found: BoxPairs, margins: Array | float) -> Array:
     return extended(found.boxes, np.asarray(margins), found.bounds)
 
 
-def extend(extension: Extension, found: Found, containment: float | None = None) -> Array:
+def extend(extension: Extension, found: BoxPairs, containment: float | None = None) -> Array:
     appearance = found.appearance if found.appearance.size else None
     return with_margins(
         found, extension.margins(found.features, found.kinds, appearance, containment)
     )
 
 
-def overlap_figures(found: Found, boxes: Array) -> dict[str, float]:
+def overlap_figures(found: BoxPairs, boxes: Array) -> dict[str, float]:
     """Over the objects that the tight boxes detect."""
     rows = well_matched(found)
     truth, tight, boxes = found.truth[rows], found.boxes[rows], boxes[rows]
@@ -51,14 +51,14 @@ def overlap_figures(found: Found, boxes: Array) -> dict[str, float]:
     }
 
 
-def detection_figures(found: Found, boxes: Array, labelled: Labelled) -> dict[str, float]:
+def detection_figures(found: BoxPairs, boxes: Array, labelled: TrueBoxes) -> dict[str, float]:
     """Precision, recall, AP for each class and their mean, at an IoU of 0.5, by pycocotools."""
     from pycocotools.coco import COCO
     from pycocotools.cocoeval import COCOeval
 
     kinds, images = np.unique(labelled.kinds).tolist(), np.union1d(found.images, labelled.images)
 
-    def index(rows: Found | Labelled, corners: Array, scores: Array) -> COCO:
+    def index(rows: BoxPairs | TrueBoxes, corners: Array, scores: Array) -> COCO:
         rectangles = np.hstack([corners[:, :2], corners[:, 2:] - corners[:, :2]]).tolist()
         items = zip(
             images.searchsorted(rows.images).tolist(),
@@ -108,7 +108,7 @@ def detection_figures(found: Found, boxes: Array, labelled: Labelled) -> dict[st
     }
 
 
-def extension_factors(found: Found) -> list[dict[str, float]]:
+def extension_factors(found: BoxPairs) -> list[dict[str, float]]:
     """The paper's Table 1: the factors about the centre that boxes need, by IoU threshold."""
     table = []
     for alpha in ALPHAS:

@@ -27,7 +27,7 @@ MATCHED = 0.1  # IoU; the lowest threshold in the paper's Table 1
 
 
 @dataclass(frozen=True)
-class Found(Rows):
+class BoxPairs(Rows):
     sources: Array  # a number for the drive or the image, by which data is split
     images: Array  # a number for the image
     boxes: Array
@@ -41,13 +41,13 @@ class Found(Rows):
 
 
 @dataclass(frozen=True)
-class Labelled(Rows):
+class TrueBoxes(Rows):
     images: Array
     boxes: Array
     kinds: Array
 
 
-def box_pairs(paths: Sequence[Path], settings: DriveSettings) -> tuple[Found, Labelled]:
+def box_pairs(paths: Sequence[Path], settings: DriveSettings) -> tuple[BoxPairs, TrueBoxes]:
     drives = [path for path in paths if not is_kitti_object(path)]
     parts = [each for path in paths if is_kitti_object(path) for each in _of_images(path, settings)]
     parts += filter(
@@ -62,11 +62,11 @@ def box_pairs(paths: Sequence[Path], settings: DriveSettings) -> tuple[Found, La
     return _joined(parts)
 
 
-def _joined(parts: Sequence[tuple[Found, Labelled]]) -> tuple[Found, Labelled]:
-    return Found.join([found for found, _ in parts]), Labelled.join([true for _, true in parts])
+def _joined(parts: Sequence[tuple[BoxPairs, TrueBoxes]]) -> tuple[BoxPairs, TrueBoxes]:
+    return BoxPairs.join([found for found, _ in parts]), TrueBoxes.join([true for _, true in parts])
 
 
-def _of_images(root: Path, settings: DriveSettings) -> Iterator[tuple[Found, Labelled]]:
+def _of_images(root: Path, settings: DriveSettings) -> Iterator[tuple[BoxPairs, TrueBoxes]]:
     detector, images = detector_for(settings), list(labelled_images(root))
     for path, boxes, classes in progress(images, "detecting", len(images), "images"):
         image = read_picture(path)
@@ -75,13 +75,13 @@ def _of_images(root: Path, settings: DriveSettings) -> Iterator[tuple[Found, Lab
         yield _paired(str(path), str(path), found, bounds, boxes, classes, appearance=appearance)
 
 
-def _of_drive(settings: DriveSettings, path: Path) -> tuple[Found, Labelled] | None:
+def _of_drive(settings: DriveSettings, path: Path) -> tuple[BoxPairs, TrueBoxes] | None:
     drive = labelled_drive(path, settings, needs_images=False, hindsight=False)
     assert drive.truth is not None
     truth, parts = drive.truth(), []
     for _, window in windows(drive, settings):
         now, rows = window.now, truth.rows_at(window.now.stamp)
-        seen = (now.tracks.unseen == 0) & ~now.tracks.phantom
+        seen = (now.tracks.time_since_update == 0) & ~now.tracks.phantom
         tracks, shown = now.tracks[seen], np.isfinite(truth.boxes[rows, 0])
         found = Detections(tracks.boxes, tracks.scores, tracks.labels)
         classes = LABELS[truth.sightings.kinds[rows]]
@@ -93,7 +93,7 @@ def _of_drive(settings: DriveSettings, path: Path) -> tuple[Found, Labelled] | N
                 found,
                 now.camera.bounds,
                 *true,
-                now.layout.velocities[seen],
+                now.frenet.velocities[seen],
             )
         )
     return _joined(parts) if parts else None
@@ -108,9 +108,9 @@ def _paired(
     classes: list[str],
     velocities: Array | None = None,
     appearance: Array | None = None,
-) -> tuple[Found, Labelled]:
+) -> tuple[BoxPairs, TrueBoxes]:
     count, number, partners = len(found), hash_of(image), match(found.boxes, boxes, MATCHED)
-    rows = Found(
+    rows = BoxPairs(
         np.full(count, crc32(source.encode())),
         np.full(count, number),
         found.boxes,
@@ -123,7 +123,7 @@ def _paired(
         np.array([*classes, ""], object)[partners],
     )
     kinds = np.array([kind_of(label_of(name)) for name in classes], int)
-    return rows, Labelled(np.full(len(boxes), number), boxes, kinds)
+    return rows, TrueBoxes(np.full(len(boxes), number), boxes, kinds)
 
 
 def hash_of(name: str) -> int:
