@@ -6,14 +6,15 @@ python -m benchmarks.closed_loop [--scenarios 500] [--metadrive PYTHON]
 import argparse
 from collections import deque
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
 from scipy.special import expit
 from tabulate import tabulate
 
-from benchmarks.methods import always, marginal_quantiles, zone
+from benchmarks import baselines
+from benchmarks.baselines import Baseline
+from benchmarks.methods import marginal_quantiles
 from risk_tube_ros.detection.detector import Detector
 from risk_tube_ros.evaluation import metrics
 from risk_tube_ros.evaluation.measure import model_named, raw_outcomes
@@ -32,46 +33,30 @@ from risk_tube_ros.simulation.world import Scenario, World
 from risk_tube_ros.support.arrays import Array
 from risk_tube_ros.support.processes import in_parallel
 from risk_tube_ros.support.progress import progress
-from risk_tube_ros.tubes.pipeline import Decision, Pipeline
+from risk_tube_ros.tubes.pipeline import Pipeline
 
 SEED = 210
 TICK, DELAY = 0.05, 0.15  # s; the camera takes every other tick
 DRIVEN = 13.0  # s; the rest of a scenario says whether a braking was needed
 NEAR_MISS = 0.3  # m
 BRAKING, SLOWED = 2.0, 1.0  # m/s lost within a second, and m/s below the wished speed
-Rule = Callable[[Decision, Array], Array]
 
 
-def _by_distance(decision: Decision, _: Array) -> Array:
-    at = decision.window.now.frenet
-    return always(np.abs(at.centres) - at.half_along < 10)
+def pipelines(quantiles: Array) -> dict[str, Pipeline | None]:
+    network = model_named("kinematic")
+    plain = TubeSettings(phantoms=False, online=False, hold=0)
+    rules = {
+        "distance under 10 m": baselines.by_distance,
+        "time to collision under 3 s": baselines.by_time_to_collision,
+        "hard decisions": baselines.by_hard_decision,
+        "marginal": partial(baselines.by_marginal_quantiles, quantiles),
+    }
+    others = {name: Pipeline(plain, Baseline(network, rule)) for name, rule in rules.items()}
+    return {"no braking": None, **others, "default": Pipeline(model=network)}
 
 
-def _by_time_to_collision(decision: Decision, _: Array) -> Array:
-    now, estimates = decision.window.now, decision.estimates
-    soon = (estimates.times_to_collision(0, 1.5) < 3) | (estimates.gaps(0, 1.5) < 3)
-    return always(soon & (now.frenet.near_side < now.vehicle_width / 2 + 0.3))
-
-
-def _marginal(decision: Decision, quantiles: Array) -> Array:
-    own = quantiles[decision.prediction.categories]
-    return zone(expit(decision.prediction.logits), own, 1 - own)
-
-
-RULES: dict[str, Rule | None] = {
-    "no braking": None,
-    "distance under 10 m": _by_distance,
-    "time to collision under 3 s": _by_time_to_collision,
-    "hard decisions": lambda decision, _: zone(decision.prediction.logits, 0, 0),
-    "marginal": _marginal,
-    "default": lambda decision, _: decision.states,
-}
-
-
-def drive(world: World, look: Callable[[], Frame], name: str, quantiles: Array) -> list[float]:
+def drive(world: World, look: Callable[[], Frame], pipeline: Pipeline | None) -> list[float]:
     """Collision, near miss, needless brakings, and metres driven."""
-    rule, settings = RULES[name], TubeSettings(publish_all=True, phantoms=name == "default")
-    pipeline = Pipeline(settings, model_named(settings.model))
     governor = Governor(GovernorSettings(max_speed=90))
     governor.limit = governor.limit._replace(speed=world.speed)  # the drive is under way
     commands, limit = deque[tuple[float, float]](), np.inf
@@ -79,14 +64,9 @@ def drive(world: World, look: Callable[[], Frame], name: str, quantiles: Array) 
     brakings, braking, speeds = [], False, deque([world.speed], round(1 / TICK) + 1)
 
     while world.time < DRIVEN:
-        if rule and world.tick % 2 == 0:
-            result, decision = pipeline.process(look()), pipeline.decision
-            assert result and result.tubes is not None and decision
-            tubes = result.tubes
-            states = rule(decision, quantiles)[
-                np.isin(decision.window.now.tracks.ids, tubes.track_id)
-            ]
-            hazards = hazards_of(replace(tubes, states=states))
+        if pipeline and world.tick % 2 == 0:
+            result = pipeline.process(look())
+            hazards = hazards_of(result.tubes)
             # Every method would crawl alike past the camera's range, so the status is left out.
             new = governor.update(Status.OK, result.ego_speed, result.corridor, hazards, 2 * TICK)
             commands.append((world.time + DELAY, new.speed))
@@ -122,10 +102,10 @@ def scenario_of(index: int) -> Scenario:
 
 def simulated(quantiles: Array, index: int) -> Array:
     scenario, rows = scenario_of(index), []
-    for name in RULES:
+    for pipeline in pipelines(quantiles).values():
         world, rng = World(scenario), np.random.default_rng([SEED, index, 1])
         sensor = Sensor(rng, world, random_camera(rng))
-        rows.append(drive(world, lambda sensor=sensor: sensor.look()[0], name, quantiles))
+        rows.append(drive(world, lambda sensor=sensor: sensor.look()[0], pipeline))
     return np.array(rows, float)
 
 
@@ -147,9 +127,7 @@ def rendered(python: str, count: int) -> None:
             )
 
         scenarios = ((index, scenario_of(index)) for index in range(10_000))
-        crashing = (
-            pair for pair in scenarios if drive(World(pair[1]), Frame, "no braking", np.zeros(0))[0]
-        )
+        crashing = (pair for pair in scenarios if drive(World(pair[1]), Frame, None)[0])
         for _, (index, scenario) in zip(
             progress(range(count), "rendering", count, "drives"), crashing, strict=False
         ):
@@ -159,7 +137,7 @@ def rendered(python: str, count: int) -> None:
                 [
                     index,
                     ", ".join(scenario.hazards.values()),
-                    *drive(world, partial(look, world), "default", np.zeros(0)),
+                    *drive(world, partial(look, world), Pipeline()),
                 ]
             )
     print(
@@ -187,7 +165,7 @@ def main() -> None:
 
     each, lines = np.ones(len(results)), []
     for name, (crashes, close, needless, metres) in zip(
-        RULES, results.transpose(1, 2, 0), strict=True
+        pipelines(quantiles), results.transpose(1, 2, 0), strict=True
     ):
         ratios: metrics.Ratios = {
             "collisions": (crashes, each / 100),

@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 from tabulate import tabulate
 
+from benchmarks.baselines import by_distance
 from benchmarks.methods import IDENTIFICATION, UNCERTAINTY, Evidence, Method
 from risk_tube_ros.drives.settings import DriveSettings
 from risk_tube_ros.drives.sources import find_drives
@@ -19,6 +20,7 @@ from risk_tube_ros.evaluation.labels import NOBODY
 from risk_tube_ros.evaluation.measure import model_named
 from risk_tube_ros.evaluation.outcomes import UNTRACKED, Outcomes
 from risk_tube_ros.evaluation.runs import labelled_drive, labelled_windows
+from risk_tube_ros.prediction.model import Prediction
 from risk_tube_ros.prediction.scene import Scene
 from risk_tube_ros.support.arrays import Array
 from risk_tube_ros.support.processes import in_parallel
@@ -39,17 +41,19 @@ COLUMNS = [
 LOGITS = ("base", "unaligned", "constant velocity")
 
 
-def geometry(now: Scene) -> dict[str, Array]:
+def geometry(now: Scene, prediction: Prediction) -> dict[str, Array]:
     beside, behind, beyond, left = now.clearances
     spread = np.sqrt(now.tracks.covariances[:, :4, :4].trace(axis1=1, axis2=2))
     return {
         # A margin of 1 m sideways goes with one of 4 m lengthwise, where a camera errs more.
         "constant velocity": -np.maximum(beside, np.maximum(behind, beyond) / 4) * 10,
         "track spread": spread[:, None],
-        "distance": np.abs(now.frenet.centres) - now.frenet.half_along,
+        "distance": by_distance(now, prediction),
         "left": left,
         "reach": np.where(
-            (behind < 0) & (beyond < 0), now.frenet.half_across[:, None] + now.vehicle_width / 2, -1
+            (behind < 0) & (beyond < 0),
+            now.frenet.half_across[:, None] + now.settings.vehicle_width / 2,
+            -1,
         ),
         "sight": now.frenet.sight_lines / now.frenet.tangents,
     }
@@ -60,12 +64,12 @@ def _frames_of(spacing: float, path: Path) -> list[tuple[Outcomes, Examples, dic
     model = model_named(SETTINGS.model)
     parts = [
         (
-            Outcomes.of(drive.name, w.now, labels, model.predict(w), 0),
+            Outcomes.of(drive.name, w.now, labels, prediction := model.predict(w)),
             Examples.of(w, labels, False),
-            geometry(w.now),
+            geometry(w.now, prediction),
         )
         for w, labels in labelled_windows(drive, SETTINGS, None, spacing)
-        if len(w.now.tracks) and w.now.has_odometry
+        if len(w.now.tracks) and w.now.motion.measured
     ]
     return [_joined(parts)] if parts else []
 

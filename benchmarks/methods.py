@@ -7,11 +7,12 @@ from functools import partial
 import numpy as np
 from scipy.special import expit
 
+from benchmarks.baselines import always, zone
 from benchmarks.saocp import Saocp
 from risk_tube_ros.conformal.calibration import Calibration
 from risk_tube_ros.evaluation.calibrate import fit_samples
 from risk_tube_ros.evaluation.outcomes import Outcomes
-from risk_tube_ros.geometry.risk import STEPS, Category, State, hull
+from risk_tube_ros.geometry.risk import Category, State, hull
 from risk_tube_ros.support.arrays import Array
 
 COVERAGE = 0.9
@@ -36,14 +37,6 @@ class Evidence:
 
 
 Method = Callable[[Evidence, Evidence], Array]
-
-
-def zone(scores: Array, low: Array | float, high: Array | float) -> Array:
-    return np.where(scores >= high, State.RISK, hull(scores > low))
-
-
-def always(flags: Array) -> Array:
-    return np.broadcast_to(flags[:, None] * State.RISK, (len(flags), STEPS))
 
 
 def marginal_quantiles(scores: Array, rows: Outcomes) -> Array:
@@ -107,7 +100,7 @@ UNCERTAINTY: dict[str, Method] = {
     "ours": partial(conformal, "base", "base categories"),
 }
 IDENTIFICATION: dict[str, Method] = {
-    "distance under 10 m": lambda _, new: always(new.values["distance"] < 10),
+    "distance under 10 m": lambda _, new: new.values["distance"],
     "collision anticipation": lambda _, new: always(new.values["collision"] > 0.5),
     "behaviour prediction": lambda _, new: always(new.values["attended"] > 0),
     "trajectory prediction": lambda _, new: State.RISK * hull(new.values["on the path"] > 0),

@@ -37,43 +37,50 @@ def test_hindsight_estimates_the_coverage_six_seconds_later(make_pipeline):
     assert (records[-1]["estimated_coverage"], records[-1]["coverage_tracks"]) == (1, 1)
 
 
+def bytes_held(pipeline):
+    """By the stages. The model and the cached functions are constant, and cannot be pickled."""
+    stages = {**vars(pipeline), **vars(pipeline.calibrator)}
+    constant = "model", "calibrator", "zones", "margins", "_monitors"
+    return len(pickle.dumps([each for name, each in stages.items() if name not in constant]))
+
+
 def test_an_hour_without_risks_shrinks_no_tube_and_takes_no_memory(make_pipeline):
     pipeline, frames = make_pipeline(), drive(PARKED._replace(velocity=8), seconds=3600, rate=2)
     assert not any(map(real_tubes, run(pipeline, frames[:200])[10:]))
-    size = len(pickle.dumps((pipeline.calibrator, pipeline.scene)))
+    size = bytes_held(pipeline)
     assert all(pipeline.process(frame).status for frame in frames[200:])
-    assert pipeline.calibrator.thresholds.state == pipeline.fresh_state
-    assert len(pickle.dumps((pipeline.calibrator, pipeline.scene))) < 1.05 * size
+    assert pipeline.calibrator.thresholds.state == pipeline.calibrator.fresh_state
+    assert bytes_held(pipeline) < 1.05 * size
 
 
 def test_a_loop_keeps_what_was_learnt(make_pipeline):
     taught(pipeline := make_pipeline(), seconds=2)
     learnt = pipeline.calibrator.thresholds.state
     run(pipeline, drive(NEXT_LANE, seconds=1, start=0))
-    assert pipeline.calibrator.thresholds.state == learnt != pipeline.fresh_state
+    assert pipeline.calibrator.thresholds.state == learnt != pipeline.calibrator.fresh_state
     assert not pipeline.calibrator.feedback(1001.9, ALWAYS)
 
 
 def test_a_replay_never_changes_a_live_cameras_state(make_pipeline):
-    store = StateStore(pipeline := make_pipeline(), None, "front")
+    store = StateStore((pipeline := make_pipeline()).calibrator, None, "front")
     store.follow(live=True)
     taught(pipeline, seconds=2)
     store.follow(live=False)
     saved = store.path.read_bytes()
-    assert pipeline.calibrator.thresholds.state == pipeline.fresh_state
+    assert pipeline.calibrator.thresholds.state == pipeline.calibrator.fresh_state
     taught(pipeline, seconds=2, start=1002)
     store.save()
     assert store.path.read_bytes() == saved
 
-    StateStore(restarted := make_pipeline(), None, "front").follow(live=True)
-    assert restarted.calibrator.thresholds.tracks == 1
-    assert StateStore(make_pipeline(), None, "rear").path != store.path
+    StateStore(restarted := make_pipeline().calibrator, None, "front").follow(live=True)
+    assert restarted.thresholds.tracks == 1
+    assert StateStore(make_pipeline().calibrator, None, "rear").path != store.path
 
 
 def test_the_state_of_another_model_is_refused_and_left_alone(make_pipeline, tmp_path):
     pipeline, path = make_pipeline(), tmp_path / "state.json"
-    pipeline.fresh_state.model_copy(update={"model_hash": "other"}).save(path)
+    pipeline.calibrator.fresh_state.model_copy(update={"model_hash": "other"}).save(path)
     before = path.read_bytes()
     with pytest.raises(InputError, match=r"state\.json belongs to another model"):
-        StateStore(pipeline, path, "front")
+        StateStore(pipeline.calibrator, path, "front")
     assert path.read_bytes() == before

@@ -14,9 +14,9 @@ from risk_tube_ros.conformal.calibration import Calibration
 from risk_tube_ros.drives.bags import write_bag
 from risk_tube_ros.drives.generated import read_generated
 from risk_tube_ros.drives.sources import SPLITS
+from risk_tube_ros.evaluation.runs import windows
 from risk_tube_ros.geometry.risk import Sightings
 from risk_tube_ros.prediction.appearance import INPUT_SIZE
-from risk_tube_ros.prediction.builder import WindowBuilder
 from risk_tube_ros.prediction.model import CALIBRATION, SHIPPED, Model
 from risk_tube_ros.sensing.compose import messages_of, objects, serialised
 from risk_tube_ros.sensing.frame import Frame
@@ -53,11 +53,10 @@ def test_onnx_and_torch_agree(request, variant, count):
     model = Model(str(request.getfixturevalue("visual")) if variant == "visual" else variant)
     crowd = [Body("person", complex(20 + n // 10 * 3, n % 10 - 5)) for n in range(count)]
     picture = np.random.default_rng(0).integers(0, 255, (720, 1280, 3), np.uint8)
-    scene = WindowBuilder(TubeSettings(), model.encoder)
-    for frame in drive(*crowd, seconds=1.5, rate=2):
-        window = scene.update(replace(frame, image=picture.view), frame.camera, frame.detections)
+    frames = [replace(frame, image=picture.view) for frame in drive(*crowd, seconds=1.5, rate=2)]
+    *_, window = windows(frames, TubeSettings(), model.encoder)
 
-    inputs = map(torch.from_numpy, window.inputs(model.needs_images).values())
+    inputs = map(torch.from_numpy, window.inputs(bool(model.encoder)).values())
     with torch.no_grad():
         expected, got = load_network(model.folder)(*inputs), model.predict(window)
     assert len(got) >= count

@@ -37,11 +37,8 @@ def main(options: Options) -> None:
     if not options.output and output.exists():
         raise InputError(f"{output} exists: name it with -o to replace it, or name another file")
     refuse_overwriting(options.drives, [output])
-    before = (
-        model.calibration(options.calibration or own).samples
-        if options.calibration or own.exists()
-        else []
-    )
+    known = options.calibration or own.exists()
+    before = Calibration.of(model, options.calibration)[0].samples if known else []
 
     outcomes: dict[str, list[Outcomes]] = defaultdict(list)
     for origin, parts in in_parallel(

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Annotated
 
 from risk_tube_ros.cli.options import POSITIONAL
+from risk_tube_ros.conformal.calibration import Calibration
 from risk_tube_ros.drives.settings import DriveSettings
 from risk_tube_ros.drives.sources import find_drives
 from risk_tube_ros.evaluation.measure import measured, model_named
@@ -30,7 +31,7 @@ def main(options: Options) -> None:
     figures, report = options.output.with_suffix(".json"), options.output.with_suffix(".html")
     refuse_overwriting(options.drives, [figures, report])
     model, paths = model_named(options.model), find_drives(options.drives, "test")
-    calibration = model.calibration(model.calibration_path(options.calibration))
+    calibration, _ = Calibration.of(model, options.calibration)
     results = list(in_parallel(partial(measured, options, options.plan), paths, "evaluating"))
     if not (parts := [rows for rows, _ in results if rows]):
         raise InputError(

@@ -40,7 +40,7 @@ class Options(DriveSettings):
 def main(options: Options) -> None:
     refuse_overwriting([options.input], [options.output, options.video])
     pipeline = Pipeline(options)
-    needs_images = pipeline.model.needs_images or bool(options.video)
+    needs_images = bool(pipeline.model.encoder) or bool(options.video)
     drive = with_detections(open_drive(options.input, options, needs_images), options)
     statuses, faults = Counter[Status](), Counter[str]()
     with ExitStack() as stack:

@@ -2,13 +2,16 @@
 
 from dataclasses import dataclass
 from itertools import product
+from pathlib import Path
 
 import numpy as np
 from pydantic import Field
 
 from risk_tube_ros.conformal.buffer_zones import CELLS, NEVER, BufferZones, Group
 from risk_tube_ros.geometry.risk import STEPS, Category
+from risk_tube_ros.prediction.model import CALIBRATION, RiskModel
 from risk_tube_ros.support.arrays import Array
+from risk_tube_ros.support.errors import InputError
 from risk_tube_ros.support.files import Record, Stored
 from risk_tube_ros.support.quantile import LowerTail, tracks_needed
 
@@ -52,6 +55,17 @@ class Margins:
 class Calibration(Stored):
     model_hash: str
     samples: list[Sample] = Field(min_length=1)  # in order of trust
+
+    @classmethod
+    def of(cls, model: RiskModel, chosen: Path | None) -> tuple["Calibration", Path]:
+        """The chosen calibration, or else the model's own; and its file."""
+        path = chosen or model.folder / CALIBRATION
+        if not chosen and not path.exists():
+            cure = f"run `risk-tube calibrate DRIVES --model {model.folder}`"
+            raise InputError(f"{model.folder} is not calibrated: {cure}")
+        if (calibration := cls.load(path)).model_hash != model.hash:
+            raise InputError(f"{path} belongs to another model: run `risk-tube calibrate` for this")
+        return calibration, path
 
     def zones(self, coverage: float, planned: bool) -> BufferZones:
         """Each threshold comes from the first sample that has one. Hindsight can only lower it."""

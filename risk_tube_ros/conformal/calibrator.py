@@ -3,15 +3,20 @@
 from collections import OrderedDict
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
 
 import numpy as np
 
-from risk_tube_ros.conformal.buffer_zones import BufferZones, Group, nonconformity
+from risk_tube_ros.conformal.buffer_zones import BufferZones, Group, groups_of, nonconformity
+from risk_tube_ros.conformal.calibration import Calibration
 from risk_tube_ros.conformal.hindsight import Hindsight
-from risk_tube_ros.conformal.online import OnlineThresholds, Source
+from risk_tube_ros.conformal.online import OnlineState, OnlineThresholds, Source
 from risk_tube_ros.geometry.risk import STEP, STEPS
+from risk_tube_ros.prediction.model import Prediction, RiskModel
 from risk_tube_ros.prediction.scene import Scene
 from risk_tube_ros.support.arrays import Array, lookup
+from risk_tube_ros.support.files import digest
 
 FEEDBACK_DELAY = 30.0  # s for which a frame can be labelled, and in which feedback mutes hindsight
 RECENT_TRACKS = 1000
@@ -26,15 +31,19 @@ class Published:
     flagged: Array
     zones: BufferZones  # as calibrated
     coverage: float
-    seconds: float
+    dt: float
 
 
 class OnlineCalibrator:
-    def __init__(self, thresholds: OnlineThresholds) -> None:
-        self.restart(thresholds)
+    def __init__(self, model: RiskModel, chosen: Path | None) -> None:
+        calibration, path = Calibration.of(model, chosen)
+        self.zones = lru_cache(8)(calibration.zones)  # as calibrated
+        self.margins = lru_cache(8)(calibration.margins)
+        self.fresh_state = OnlineState(model_hash=model.hash, calibration_hash=digest(path))
+        self.restart(self.fresh_state)
 
-    def restart(self, thresholds: OnlineThresholds) -> None:
-        self.thresholds = thresholds
+    def restart(self, state: OnlineState) -> None:
+        self.thresholds = OnlineThresholds(state)
         self._counted: OrderedDict[int, None] = OrderedDict()
         self.forget()
 
@@ -44,11 +53,28 @@ class OnlineCalibrator:
         self._pending: OrderedDict[float, Published] = OrderedDict()
         self._since_feedback = np.inf
 
-    def observe(self, now: Scene, published: Published) -> None:
-        self._pending[now.stamp] = published
+    def states(self, now: Scene, prediction: Prediction) -> Array:
+        """(N, STEPS) State."""
+        zones = self.zones(now.settings.coverage, now.path.timed)
+        zones = self.thresholds.apply(zones) if now.settings.online else zones
+        groups = groups_of(now.tracks.kinds, now.tracks.phantom)
+        return zones.states(prediction.logits, prediction.categories, groups)
+
+    def update(self, now: Scene, prediction: Prediction, states: Array) -> None:
+        """Keep what was published, and learn from the hindsight labels that are due."""
+        if now.frame.restarted or now.motion.jumped_from or not now.settings.online:
+            self.forget()
+        if not now.settings.online:
+            return
+        tracks, coverage = now.tracks, now.settings.coverage
+        cells = prediction.categories, groups_of(tracks.kinds, tracks.phantom)
+        terms = self.zones(coverage, now.path.timed), coverage, now.frame.dt
+        self._pending[now.stamp] = Published(
+            tracks.ids, prediction.logits, *cells, states > 0, *terms
+        )
         while now.stamp - next(iter(self._pending)) > FEEDBACK_DELAY:
             self._pending.popitem(last=False)
-        self._since_feedback += now.dt
+        self._since_feedback += now.frame.dt
         for stamp, risks in self._hindsight.update(now):
             if self._since_feedback > FEEDBACK_DELAY and stamp in self._pending:
                 self._learn(Source.HINDSIGHT, self._pending[stamp], risks, STEP)
@@ -58,7 +84,7 @@ class OnlineCalibrator:
         if (published := self._pending.pop(stamp, None)) is None:
             return False
         # A frame stands for the time since the last labelled one, so any rate of feedback will do.
-        seconds = min(max(self._since_feedback, published.seconds), STEP)
+        seconds = min(max(self._since_feedback, published.dt), STEP)
         self._since_feedback = 0.0
         self._learn(Source.FEEDBACK, published, risks, seconds)
         return True

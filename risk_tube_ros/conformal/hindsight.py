@@ -7,14 +7,13 @@ from risk_tube_ros.geometry.ground import Ego
 from risk_tube_ros.geometry.risk import PATH_SECONDS, STEP, TICK, Sightings, Trajectory, true_risks
 from risk_tube_ros.prediction.scene import Scene
 from risk_tube_ros.support.arrays import Array
-from risk_tube_ros.tracking.management import CONFIRMED
 
 SAMPLING = 0.09  # s between logged frames, at least
 
 
 def trusted(now: Scene) -> Array:
     """Which tracks are confirmed and have a box in this frame."""
-    return (now.tracks.time_since_update == 0) & (now.tracks.hits >= CONFIRMED)
+    return ~now.tracks.coasting & now.tracks.confirmed
 
 
 class Hindsight:
@@ -24,13 +23,13 @@ class Hindsight:
     def update(self, now: Scene) -> Iterator[tuple[float, dict[int, Array]]]:
         """Log a frame. Yield a stamp and its true risks for one frame in each STEP."""
         log = self._log
-        if not now.has_odometry:
+        if not now.motion.measured:
             log.clear()
         elif not log or now.stamp - log[-1][0] > SAMPLING:
             log.append((now.stamp, now.ego, now.tracks.sightings(now.stamp)[trusted(now)]))
         while log and now.stamp - (stamp := log[0][0]) > PATH_SECONDS - TICK:
             stamps, egos, seen = zip(*log, strict=True)
             ego = Trajectory.of(stamps, list(egos))
-            yield stamp, true_risks(ego, Sightings.join(seen), stamp, now.vehicle_width)
+            yield stamp, true_risks(ego, Sightings.join(seen), stamp, now.settings.vehicle_width)
             while log and log[0][0] < stamp + STEP - TICK:
                 log.popleft()

@@ -1,51 +1,76 @@
-"""The ego's motion from frame to frame."""
+"""The ego's motion from frame to frame, from the first source that has it."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from math import exp, remainder, tau
+from typing import NamedTuple, Protocol
 
 from risk_tube_ros.geometry.ground import Ego
-from risk_tube_ros.health.status import Reason
+from risk_tube_ros.sensing.frame import Frame
+from risk_tube_ros.sensing.validation import ValidFrame
+from risk_tube_ros.settings import InputSettings
 from risk_tube_ros.support.arrays import clamp
 
 JUMP = 0.7  # m between two poses, beyond what the motion explains
 JUMP_YAW = 0.1  # rad, likewise
 SMOOTHING = 0.4  # s, of accelerations
-REVERSING = -0.5  # m/s
+DEAD_RECKONING_NOISE = 2.0  # m^2/s^3
 
 
+class Estimate(NamedTuple):
+    ego: Ego
+    noise: float  # m^2/s^3: its uncertainty, as process noise for every track
+    measured: bool  # or else assumed
+
+
+class EgoSource(Protocol):
+    def __call__(self, frame: Frame, predicted: Ego, settings: InputSettings) -> Estimate | None:
+        """The ego at the frame's stamp, or None if this source does not know it."""
+
+
+def from_odometry(frame: Frame, predicted: Ego, settings: InputSettings) -> Estimate | None:
+    return frame.ego and Estimate(frame.ego, 0.0, True)
+
+
+def by_dead_reckoning(frame: Frame, predicted: Ego, settings: InputSettings) -> Estimate:
+    speed = predicted.speed if settings.speed is None else settings.speed
+    return Estimate(replace(predicted, speed=speed, yaw_rate=0), DEAD_RECKONING_NOISE, False)
+
+
+SOURCES: tuple[EgoSource, ...] = from_odometry, by_dead_reckoning
+
+
+@dataclass(frozen=True)
 class EgoMotion:
-    """The ego's pose from odometry, or by dead reckoning while there is none."""
+    ego: Ego
+    noise: float
+    measured: bool
+    acceleration: float = 0.0
+    yaw_acceleration: float = 0.0
+    jumped_from: Ego | None = None  # where the ego was expected, if its pose has jumped
 
+
+class EgoEstimator:
     def __init__(self) -> None:
-        self.ego: Ego | None = None
-        self.reasons = Reason.NONE
-        self.acceleration = self.yaw_acceleration = 0.0
+        self._last: EgoMotion | None = None
 
-    def update(self, odometry: Ego | None, dt: float, speed: float | None) -> Ego | None:
-        """Move on. If the pose has jumped, return where the ego was expected instead."""
-        before, measured = self.ego, odometry is not None
-        expected = before.after(dt) if before else Ego()
-        if odometry is None:
-            odometry = replace(
-                expected, speed=expected.speed if speed is None else speed, yaw_rate=0
-            )
-        continuous = measured and not self.reasons & Reason.NO_ODOMETRY
-        self.ego = odometry
-        self.reasons = Reason.NONE if measured else Reason.NO_ODOMETRY
-        if odometry.speed < REVERSING:
-            self.reasons |= Reason.REVERSING
-        if before is None:
-            return None
+    def update(self, frame: ValidFrame, settings: InputSettings) -> EgoMotion:
+        last = None if frame.restarted else self._last
+        predicted = last.ego.after(frame.dt) if last else Ego()
+        new = next(filter(None, (source(frame.source, predicted, settings) for source in SOURCES)))
+        self._last = _following(last, predicted, new, frame.dt) if last else EgoMotion(*new)
+        return self._last
 
-        share = 1 - exp(-dt / SMOOTHING)
-        speeding = clamp((odometry.speed - before.speed) / dt, -15, 15) * continuous
-        turning = clamp((odometry.yaw_rate - before.yaw_rate) / dt, -3, 3) * continuous
-        self.acceleration += share * (speeding - self.acceleration)
-        self.yaw_acceleration += share * (turning - self.yaw_acceleration)
 
-        slack = 1 + 10 * dt**2
-        moved = abs(odometry.position - expected.position) > JUMP * slack
-        turned = abs(remainder(odometry.yaw - expected.yaw, tau)) > JUMP_YAW * slack
-        if not continuous:
-            return expected if odometry != expected else None
-        return replace(expected, speed=odometry.speed) if moved or turned else None
+def _following(last: EgoMotion, predicted: Ego, new: Estimate, dt: float) -> EgoMotion:
+    ego, continuous, share = new.ego, new.measured and last.measured, 1 - exp(-dt / SMOOTHING)
+    speeding = clamp((ego.speed - last.ego.speed) / dt, -15, 15) * continuous
+    turning = clamp((ego.yaw_rate - last.ego.yaw_rate) / dt, -3, 3) * continuous
+    acceleration = last.acceleration + share * (speeding - last.acceleration)
+    yaw_acceleration = last.yaw_acceleration + share * (turning - last.yaw_acceleration)
+
+    slack, jumped = 1 + 10 * dt**2, ego != predicted
+    if continuous:
+        jumped = abs(ego.position - predicted.position) > JUMP * slack
+        jumped |= abs(remainder(ego.yaw - predicted.yaw, tau)) > JUMP_YAW * slack
+        predicted = replace(predicted, speed=ego.speed)
+    return EgoMotion(*new, acceleration, yaw_acceleration, predicted if jumped else None)

@@ -63,14 +63,15 @@ class Labeller:
             return frame.stamp_ns in self.truth.given
         return bool(frame.stamp + HORIZON - 0.1 - TICK <= self.truth.ego.times[-1])
 
-    def label(self, frame: Frame, now: Scene) -> Labels:
+    def label(self, now: Scene) -> Labels:
+        frame = now.frame.source
         assert frame.detections is not None
         truth, rows = self.truth, self.truth.rows_at(now.stamp)
         present, boxes, hidden = truth.sightings[rows], truth.boxes[rows], truth.hidden[rows]
         risks = (
             {}
             if truth.given
-            else true_risks(truth.ego, truth.sightings, now.stamp, now.vehicle_width)
+            else true_risks(truth.ego, truth.sightings, now.stamp, now.settings.vehicle_width)
         )
         steps = np.array(
             [risks.get(key, [False] * STEPS) for key in [*present.ids.tolist(), NOBODY]]
@@ -125,7 +126,7 @@ class Labeller:
 
         # A track that has lost its box still stands for its object, unless another has taken over.
         free = {key: row for row, key in enumerate(present.ids.tolist()) if row not in objects}
-        for row in np.flatnonzero(~in_view[: len(tracks)] & (tracks.time_since_update > 0)):
+        for row in np.flatnonzero(~in_view[: len(tracks)] & tracks.coasting):
             objects[row] = free.get(self._followed.get(int(tracks.ids[row]), NOBODY), -1)
         self._followed = dict(
             zip(
@@ -155,7 +156,11 @@ class Labeller:
         distances[rows] = along.min(1)
         closing[rows] = ego.speed - (velocities[rows] / tangents[:, 0]).real
         categories[rows] = true_categories(
-            ego.to_local(known.centres), velocities[rows], known.sizes, ego.speed, now.vehicle_width
+            ego.to_local(known.centres),
+            velocities[rows],
+            known.sizes,
+            ego.speed,
+            now.settings.vehicle_width,
         )
         return ego.to_local(positions), distances, closing, categories
 

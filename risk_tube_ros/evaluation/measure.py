@@ -19,7 +19,7 @@ from risk_tube_ros.evaluation.runs import (
     labelled_windows,
     with_true_plan,
 )
-from risk_tube_ros.prediction.model import Model
+from risk_tube_ros.prediction.model import Model, RiskModel
 from risk_tube_ros.sensing.frame import Frame
 from risk_tube_ros.settings import TubeSettings
 from risk_tube_ros.support.arrays import Array
@@ -47,17 +47,14 @@ class Miss:
 def scored(settings: DriveSettings, path: Path) -> tuple[str, list[Outcomes]]:
     """A drive's origin, and the network's raw outcomes on it: without a plan and with one."""
     model = model_named(settings.model)
-    drive = labelled_drive(path, settings, model.needs_images, hindsight=True)
+    drive = labelled_drive(path, settings, bool(model.encoder), hindsight=True)
     passes = [drive] if drive.origin == "generated" else [drive, with_true_plan(drive)]
     return drive.origin, [rows for each in passes if (rows := raw_outcomes(each, settings, model))]
 
 
-def raw_outcomes(drive: Drive, settings: TubeSettings, model: Model) -> Outcomes | None:
+def raw_outcomes(drive: Drive, settings: TubeSettings, model: RiskModel) -> Outcomes | None:
     labelled = labelled_windows(drive, settings, model.encoder, SPACING)
-    parts = [
-        Outcomes.of(drive.name, w.now, labels, model.predict(w), settings.camera_to_bumper)
-        for w, labels in labelled
-    ]
+    parts = [Outcomes.of(drive.name, w.now, labels, model.predict(w)) for w, labels in labelled]
     return Outcomes.join(parts) if parts else None
 
 
@@ -66,7 +63,7 @@ def measured(
 ) -> tuple[Outcomes | None, Miss | None]:
     """What the whole pipeline publishes on a drive, and its worst miss."""
     model = model_named(settings.model)
-    drive = labelled_drive(path, settings, model.needs_images, hindsight=False)
+    drive = labelled_drive(path, settings, bool(model.encoder), hindsight=False)
     return published_outcomes(with_true_plan(drive) if plan else drive, Pipeline(settings, model))
 
 
@@ -79,12 +76,8 @@ def published_outcomes(drive: Drive, pipeline: Pipeline) -> tuple[Outcomes | Non
         if not result or not decision or not labeller.covers(frame):
             continue
         now = decision.window.now
-        labels = labeller.label(frame, now)
-        parts.append(
-            rows := Outcomes.of(
-                drive.name, now, labels, decision.prediction, settings.camera_to_bumper
-            )
-        )
+        labels = labeller.label(now)
+        parts.append(rows := Outcomes.of(drive.name, now, labels, decision.prediction))
         rows.states[: len(decision.states)] = decision.states
 
         severity = (

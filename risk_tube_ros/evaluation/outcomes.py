@@ -10,7 +10,7 @@ from risk_tube_ros.evaluation.labels import NOBODY, Labels
 from risk_tube_ros.prediction.model import Prediction
 from risk_tube_ros.prediction.scene import Scene
 from risk_tube_ros.support.arrays import Array, Rows
-from risk_tube_ros.tubes.regions import Estimates
+from risk_tube_ros.tubes.estimates import Estimates
 
 UNTRACKED = -30.0  # the logit of an object without a track
 
@@ -37,18 +37,16 @@ class Outcomes(Rows):
     ego_speeds: Array
     planned: Array
     blind: Array  # without odometry
-    region_errors: Array  # (N, STEPS); see tubes/regions.py
+    region_errors: Array  # (N, STEPS); see tubes/estimates.py
     region_areas: Array  # (N, STEPS) m^2 at a margin of 1
     gap_errors: Array
     time_errors: Array
 
     @classmethod
-    def of(
-        cls, drive: str, now: Scene, labels: Labels, prediction: Prediction, bumper: float
-    ) -> "Outcomes":
+    def of(cls, drive: str, now: Scene, labels: Labels, prediction: Prediction) -> "Outcomes":
         """With every state clear."""
         tracks, own, rows = now.tracks, labels[: len(now.tracks)], len(labels)
-        estimates = Estimates.of(now, prediction)
+        estimates, bumper = Estimates.of(now, prediction), now.settings.camera_to_bumper
 
         def padded(column: Array, filler: object = np.nan) -> Array:
             table = np.full((rows, *column.shape[1:]), filler, column.dtype)
@@ -62,7 +60,7 @@ class Outcomes(Rows):
         return cls(
             drives=np.full(rows, crc32(drive.encode())),
             stamps=np.full(rows, now.stamp),
-            dt=np.full(rows, now.dt),
+            dt=np.full(rows, now.frame.dt),
             tracks=padded(tracks.ids, NOBODY),
             actors=labels.actors,
             in_view=labels.in_view,
@@ -79,7 +77,7 @@ class Outcomes(Rows):
             ),
             ego_speeds=np.full(rows, now.ego.speed),
             planned=np.full(rows, now.path.timed),
-            blind=np.full(rows, not now.has_odometry),
+            blind=np.full(rows, not now.motion.measured),
             region_errors=padded(estimates.region_errors(own.positions).astype(np.float32)),
             region_areas=padded(np.pi * estimates.spreads.prod(-1).astype(np.float32)),
             gap_errors=padded(estimates.gap_errors(own.distances)),

@@ -1,6 +1,6 @@
 """Evaluation runs: a drive's windows, with their labels."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -11,14 +11,16 @@ from risk_tube_ros.conformal.hindsight import trusted
 from risk_tube_ros.drives.drive import Drive, Truth
 from risk_tube_ros.drives.settings import DriveSettings
 from risk_tube_ros.drives.sources import open_drive, with_detections
+from risk_tube_ros.ego.motion import EgoEstimator
 from risk_tube_ros.evaluation.labels import Labeller, Labels
 from risk_tube_ros.geometry.risk import TICK, Sightings, Trajectory
 from risk_tube_ros.prediction.appearance import Encoder
-from risk_tube_ros.prediction.builder import WindowBuilder
-from risk_tube_ros.prediction.window import Window
+from risk_tube_ros.prediction.window import Window, WindowBuilder
 from risk_tube_ros.sensing.frame import Frame
+from risk_tube_ros.sensing.validation import Validator, ValidFrame
 from risk_tube_ros.settings import TubeSettings
 from risk_tube_ros.support.errors import InputError
+from risk_tube_ros.tracking.tracker import Tracker
 
 WARM_UP = 1.0  # s at a drive's start that are not measured, since the window is still filling
 
@@ -48,14 +50,19 @@ def with_true_plan(drive: Drive) -> Drive:
 
 
 def windows(
-    drive: Drive, settings: TubeSettings, encoder: Encoder | None = None
-) -> Iterator[tuple[Frame, Window]]:
-    scene = WindowBuilder(settings, encoder)
-    for frame in drive.frames():
-        if frame.camera and frame.detections is not None:
-            window = scene.update(frame, frame.camera, frame.detections)
-            if isinstance(window, Window):
-                yield frame, window
+    frames: Iterable[Frame], settings: TubeSettings, encoder: Encoder | None = None
+) -> Iterator[Window]:
+    """The pipeline's stages before the risk model."""
+    validator, ego, tracker, builder = (
+        Validator(),
+        EgoEstimator(),
+        Tracker(),
+        WindowBuilder(encoder),
+    )
+    for frame in frames:
+        if isinstance(valid := validator.validate(frame, settings.max_boxes), ValidFrame):
+            motion = ego.update(valid, settings)
+            yield builder.update(valid, motion, tracker.step(valid, motion), settings)
 
 
 def labelled_windows(
@@ -67,16 +74,16 @@ def labelled_windows(
 ) -> Iterator[tuple[Window, Labels]]:
     assert drive.truth is not None
     labeller, last = Labeller(drive.truth(), warm_up), -np.inf
-    for frame, window in windows(drive, settings, encoder):
-        if frame.stamp - last > spacing - TICK and labeller.covers(frame):
-            last = frame.stamp
-            yield window, labeller.label(frame, window.now)
+    for window in windows(drive.frames(), settings, encoder):
+        if (now := window.now).stamp - last > spacing - TICK and labeller.covers(now.frame.source):
+            last = now.stamp
+            yield window, labeller.label(now)
 
 
 def truth_in_hindsight(drive: Drive, settings: TubeSettings) -> Truth:
     stamps, egos, seen, boxes = list[float](), [], [], []
-    for _, window in windows(drive, settings):
-        if (now := window.now).has_odometry:
+    for window in windows(drive.frames(), settings):
+        if (now := window.now).motion.measured:
             tracks = now.tracks[trusted(now)]
             stamps.append(now.stamp)
             egos.append(now.ego)

@@ -27,6 +27,9 @@ class Reason(IntFlag):
     REPEATED_STAMP = 2048
     NO_IMAGE = 4096
 
+    def when(self, condition: object) -> "Reason":
+        return self if condition else Reason.NONE
+
     @property
     def status(self) -> Status:
         if self & FATAL:

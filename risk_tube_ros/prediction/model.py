@@ -1,12 +1,11 @@
-"""A model folder, and the network in it."""
+"""Risk models: the interface, and the ONNX network in a model folder."""
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Protocol
 
 import numpy as np
 
-from risk_tube_ros.conformal.calibration import Calibration
 from risk_tube_ros.geometry.risk import STEPS
 from risk_tube_ros.prediction.appearance import Encoder
 from risk_tube_ros.prediction.window import Window
@@ -41,6 +40,15 @@ NOTHING = Prediction(
 )
 
 
+class RiskModel(Protocol):
+    folder: Path  # holds its calibration
+    hash: str  # by which a calibration names it
+    encoder: Encoder | None  # if it needs images
+
+    def predict(self, window: Window) -> Prediction:
+        """One row for each track of the window's newest scene."""
+
+
 def model_folder(name: str) -> Path:
     for folder in (SHIPPED / name, Path(name).expanduser(), SHIPPED / name.lower()):
         if (folder / MANIFEST).is_file():
@@ -56,33 +64,14 @@ class Model:
         self.folder = model_folder(name)
         self.manifest = Manifest.load(self.folder / MANIFEST)
         self._network = open_session(self._verified(NETWORK))
-        self.encoder = Encoder(self._verified(ENCODER)) if self.needs_images else None
+        visual = self.manifest.variant == "visual"
+        self.encoder = Encoder(self._verified(ENCODER)) if visual else None
         self.hash = self.manifest.hashes[NETWORK]
-
-    @property
-    def needs_images(self) -> bool:
-        return self.manifest.variant == "visual"
-
-    def calibration_path(self, chosen: Path | None) -> Path:
-        if not chosen and not (self.folder / CALIBRATION).exists():
-            raise InputError(
-                f"{self.folder} is not calibrated: "
-                f"run `risk-tube calibrate DRIVES --model {self.folder}`"
-            )
-        return chosen or self.folder / CALIBRATION
-
-    def calibration(self, path: Path) -> Calibration:
-        calibration = Calibration.load(path)
-        if calibration.model_hash != self.hash:
-            raise InputError(
-                f"{path} belongs to another model: run `risk-tube calibrate` for this one"
-            )
-        return calibration
 
     def predict(self, window: Window) -> Prediction:
         if not len(window.now.tracks):  # ONNX Runtime aborts on an LSTM without rows
             return NOTHING
-        outputs = self._network.run(None, window.inputs(self.needs_images))
+        outputs = self._network.run(None, window.inputs(bool(self.encoder)))
         if not all(np.isfinite(output).all() for output in outputs):
             raise FloatingPointError("the network's output is not finite")
         logits, categories, regions, approach = (output.astype(float) for output in outputs)

@@ -18,10 +18,10 @@ from risk_tube_ros.geometry.road_users import (
     Kind,
 )
 from risk_tube_ros.prediction.frenet import FrenetTracks
+from risk_tube_ros.sensing.validation import ValidFrame
 from risk_tube_ros.support.arrays import Array, columns, lookup
 from risk_tube_ros.tracking.box_model import cut_edges, first_guess
 from risk_tube_ros.tracking.kalman import first_covariances
-from risk_tube_ros.tracking.management import CONFIRMED
 from risk_tube_ros.tracking.tracks import Tracks, outlines_of
 
 STANDING = 2.5, 0.7  # m/s, or share of the ego's speed; speeds of parked vehicles err by so much
@@ -79,9 +79,9 @@ class Occluders:
         self._known: Tracks | None = None
 
     def update(
-        self, tracks: Tracks, frenet: FrenetTracks, ego: Ego, camera: Camera, path: Path, dt: float
+        self, tracks: Tracks, frenet: FrenetTracks, ego: Ego, frame: ValidFrame, path: Path
     ) -> tuple[Tracks, FrenetTracks]:
-        if self._known and (lost := _lost(self._known, tracks, camera, dt)):
+        if self._known and (lost := _lost(self._known, tracks, frame.camera, frame.dt)):
             tracks = Tracks.join([tracks, lost])
             frenet = FrenetTracks.join([frenet, FrenetTracks.of(lost, ego, path)])
         rows = np.flatnonzero(_could_hide(tracks, frenet, ego))
@@ -95,7 +95,7 @@ def _lost(known: Tracks, tracks: Tracks, camera: Camera, dt: float) -> Tracks | 
     gone = ~lookup(known.ids, tracks.ids)[1]
     if not gone.any():
         return None
-    credible = (known.hits >= CONFIRMED) | cut_edges(known.rays, camera).any(1)
+    credible = known.confirmed | cut_edges(known.rays, camera).any(1)
     lost = known[gone & credible & (known.time_since_update < MEMORY)]
     return replace(lost, age=lost.age + dt, time_since_update=lost.time_since_update + dt)
 

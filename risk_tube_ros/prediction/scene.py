@@ -5,15 +5,16 @@ from functools import cached_property
 
 import numpy as np
 
+from risk_tube_ros.ego.motion import EgoMotion
 from risk_tube_ros.ego.predicted_path import CRAWL, PredictedPath
 from risk_tube_ros.geometry.boxes import iou
-from risk_tube_ros.geometry.camera import Camera
 from risk_tube_ros.geometry.ground import Ego, half_extents
 from risk_tube_ros.geometry.risk import STEP_MIDDLES, STEPS, corridor_half_width, corridor_length
 from risk_tube_ros.geometry.road_users import ONE_HOT, USUAL_SIZE
-from risk_tube_ros.health.status import Reason
 from risk_tube_ros.prediction.appearance import Appearance
 from risk_tube_ros.prediction.frenet import FrenetTracks
+from risk_tube_ros.sensing.validation import ValidFrame
+from risk_tube_ros.settings import TubeSettings
 from risk_tube_ros.support.arrays import Array, columns
 from risk_tube_ros.tracking.box_model import cut_edges
 from risk_tube_ros.tracking.tracks import NO_OCCLUDER, TILT, Tracks
@@ -31,30 +32,34 @@ def squash(values: Array) -> Array:
 
 @dataclass(frozen=True)
 class Scene:
-    stamp: float
-    dt: float  # since the last frame
-    camera: Camera
-    ego: Ego
-    acceleration: float
-    yaw_acceleration: float
+    frame: ValidFrame
+    motion: EgoMotion
+    settings: TubeSettings
     path: PredictedPath
     tracks: Tracks  # phantoms come last
     frenet: FrenetTracks
     appearance: Appearance | None
-    vehicle_width: float
-    reasons: Reason
 
     @property
-    def has_odometry(self) -> bool:
-        return not self.reasons & Reason.NO_ODOMETRY
+    def stamp(self) -> float:
+        return self.frame.source.stamp
+
+    @property
+    def ego(self) -> Ego:
+        return self.motion.ego
 
     @cached_property
     def ego_features(self) -> Array:
         ego, path = self.ego, self.path
         turning = ego.yaw_rate * 10, ego.yaw_rate / max(ego.speed, CRAWL) * 100
-        motion = ego.speed / 5, abs(ego.speed) < 0.2, self.acceleration, self.yaw_acceleration * 10
+        motion = (
+            ego.speed / 5,
+            abs(ego.speed) < 0.2,
+            self.motion.acceleration,
+            self.motion.yaw_acceleration * 10,
+        )
         plan = path.routed, path.timed, path.speeds.sum() / STEPS - ego.speed
-        known = self.has_odometry, self.camera.assumed, self.dt * 3
+        known = self.motion.measured, self.frame.camera.assumed, self.frame.dt * 3
         return squash(np.array([*motion, *turning, *plan, *known]))
 
     @cached_property
@@ -64,11 +69,11 @@ class Scene:
         side = np.where(at.left < 0, -1.0, 1.0)
         velocity, facing = at.path_velocities, (at.axes / at.tangents) ** 2
         spread = np.sqrt(self._variances.reshape(-1, 9, 2)[:, ::8])
-        rays, cut = tracks.rays, cut_edges(tracks.rays, self.camera)
+        rays, cut = tracks.rays, cut_edges(tracks.rays, self.frame.camera)
         height = rays[:, 3] - rays[:, 1] + 1e-3
         drift = (tracks.mean_innovations[:, 0] + tracks.mean_innovations[:, 2]) * side
         growth = tracks.mean_innovations[:, 3] - tracks.mean_innovations[:, 1]
-        overlaps = iou(rays[:, None], rays) * ((tracks.time_since_update == 0) & ~tracks.phantom)
+        overlaps = iou(rays[:, None], rays) * (~tracks.coasting & ~tracks.phantom)
         np.fill_diagonal(overlaps, 0)
         crowding = overlaps.max(1, initial=0)
         by_height = np.log(height * np.maximum(at.centres.real, 1) / USUAL_SIZE[tracks.kinds, 2])
@@ -83,8 +88,8 @@ class Scene:
             tracks.states[:, TILT] * 50,
             cut[:, 0] | cut[:, 2], cut[:, 1], cut[:, 3], drift * 20, growth * 20,
             np.minimum(tracks.age, 3), 1 / np.maximum(tracks.hits, 1), tracks.time_since_update * 3,
-            (tracks.occluders != NO_OCCLUDER), np.minimum(tracks.hits * self.dt, 2),
-            tracks.scores, tracks.votes.sum(1) * self.dt, crowding * 2, by_height * 5,
+            (tracks.occluders != NO_OCCLUDER), np.minimum(tracks.hits * self.frame.dt, 2),
+            tracks.scores, tracks.votes.sum(1) * self.frame.dt, crowding * 2, by_height * 5,
         )  # fmt: skip
         return squash(np.concatenate([features, ONE_HOT[tracks.kinds]], axis=1))
 
@@ -124,7 +129,7 @@ class Scene:
 
     @cached_property
     def _half_widths(self) -> Array:
-        return corridor_half_width(self.tracks.kinds, self.vehicle_width)
+        return corridor_half_width(self.tracks.kinds, self.settings.vehicle_width)
 
     @cached_property
     def _clearances(self) -> Array:

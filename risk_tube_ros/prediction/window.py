@@ -7,10 +7,17 @@ from operator import attrgetter
 
 import numpy as np
 
+from risk_tube_ros.ego.motion import EgoMotion
+from risk_tube_ros.ego.predicted_path import predict_path
 from risk_tube_ros.geometry.risk import STEP
-from risk_tube_ros.prediction.appearance import LOOK_FEATURES, SCENE_SHAPE
+from risk_tube_ros.prediction.appearance import LOOK_FEATURES, SCENE_SHAPE, Encoder
+from risk_tube_ros.prediction.frenet import FrenetTracks
+from risk_tube_ros.prediction.phantoms import Occluders, given_phantoms, phantoms_behind
 from risk_tube_ros.prediction.scene import EGO_FEATURES, OBJECT_FEATURES, Scene
+from risk_tube_ros.sensing.validation import ValidFrame
+from risk_tube_ros.settings import TubeSettings
 from risk_tube_ros.support.arrays import Array, lookup
+from risk_tube_ros.tracking.tracks import Tracks
 
 AGES = (2 * STEP, STEP, 0.0)
 TOLERANCE = 0.3  # s between an age and the frame that stands for it
@@ -26,9 +33,7 @@ class Window:
         ids = self.now.tracks.ids
         table = np.zeros((len(ids), len(AGES), width), np.float32)
         for slot, (frame, values) in enumerate(zip(self.frames, rows, strict=True)):
-            if frame is self.now and values is not None:
-                table[:, slot] = values
-            elif frame and values is not None:
+            if frame and values is not None:
                 index, present = lookup(ids, frame.tracks.ids)
                 table[present, slot] = values.take(index[present], 0)
         return table
@@ -52,11 +57,34 @@ class Window:
         return inputs
 
 
-class FrameBuffer:
-    def __init__(self) -> None:
+class WindowBuilder:
+    def __init__(self, encoder: Encoder | None = None) -> None:
+        self._encoder, self._occluders = encoder, Occluders()
         self._frames: deque[Scene] = deque()
 
-    def push(self, now: Scene) -> Window:
+    def update(
+        self, frame: ValidFrame, motion: EgoMotion, tracks: Tracks, settings: TubeSettings
+    ) -> Window:
+        """Predict the ego's path, add phantoms to the tracks, and buffer that scene."""
+        source, ego, phantoms = frame.source, motion.ego, None
+        if frame.restarted:
+            self._frames.clear()
+        if frame.restarted or motion.jumped_from or not settings.phantoms:
+            self._occluders = Occluders()
+        path = predict_path(ego, source.plan if motion.measured else None, source.stamp)
+        frenet = FrenetTracks.of(tracks, ego, path.line)
+        if settings.phantoms and source.phantoms is not None:
+            phantoms = given_phantoms(source.phantoms, ego, frame.camera)
+        elif settings.phantoms:
+            occluders = self._occluders.update(tracks, frenet, ego, frame, path.line)
+            phantoms = phantoms_behind(*occluders, ego, frame.camera)
+        if phantoms:
+            tracks = Tracks.join([tracks, phantoms])
+            frenet = FrenetTracks.join([frenet, FrenetTracks.of(phantoms, ego, path.line)])
+        appearance = self._encoder.look(source, tracks.boxes) if self._encoder else None
+        return self._push(Scene(frame, motion, settings, path, tracks, frenet, appearance))
+
+    def _push(self, now: Scene) -> Window:
         self._frames.append(now)
         while now.stamp - self._frames[0].stamp > AGES[0] + TOLERANCE:
             self._frames.popleft()

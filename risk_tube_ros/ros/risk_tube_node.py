@@ -51,7 +51,7 @@ class RiskTubeNode(SettingsNode[RiskNodeSettings]):
         self._pipeline, self._assembler = Pipeline(self.settings), Assembler(self.settings)
         self._pipeline.warm_up()
         camera = f"{self.get_fully_qualified_name()} {self.resolve_topic_name('camera_info')}"
-        self._store = StateStore(self._pipeline, self.settings.state_file, camera)
+        self._store = StateStore(self._pipeline.calibrator, self.settings.state_file, camera)
         self._waiting: tuple[int, Detections] | None = None
         self._silence, self._stamps = Silence(self), deque[int](maxlen=8)
         self._last = self._pipeline.stale(0, Reason.NO_DETECTIONS, "")
@@ -105,7 +105,7 @@ class RiskTubeNode(SettingsNode[RiskNodeSettings]):
         return callback
 
     def _on_image(self, message: Any) -> None:
-        wanted = self._pipeline.model.needs_images or self._image.get_subscription_count() > 0
+        wanted = bool(self._pipeline.model.encoder) or self._image.get_subscription_count() > 0
         if not wanted and not is_compressed(message):
             message.data = array("B")  # only its size is needed
         self._assembler.wants_images = wanted

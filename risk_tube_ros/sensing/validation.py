@@ -1,62 +1,73 @@
 """Validates a frame's stamp and boxes."""
 
+from dataclasses import dataclass
 from enum import Enum, auto
 
 import numpy as np
 
 from risk_tube_ros.geometry.boxes import area, clip
 from risk_tube_ros.geometry.camera import Camera
-from risk_tube_ros.health.status import Reason
-from risk_tube_ros.sensing.frame import NANO, Detections
+from risk_tube_ros.sensing.frame import NANO, Detections, Frame
 from risk_tube_ros.sensing.labels import OFF_THE_GROUND
 
 LATE = 1.0  # s; a stamp further back than this starts a new drive
 PAUSE = 5.0  # s; and so does one this far ahead
 PATIENCE = 3  # frames in a row that may be late or repeat a stamp
+FIRST_DT = 0.1  # s
 
 
-class Timing(Enum):
-    NEXT = auto()
-    RESTART = auto()
+class Rejection(Enum):
+    NO_DETECTIONS = auto()
+    NO_CAMERA = auto()
     LATE = auto()
     REPEATED = auto()
     STUCK = auto()
 
 
-class Timeline:
-    """Sorts stamps into those that advance and those that do not."""
+@dataclass(frozen=True)
+class ValidFrame:
+    source: Frame
+    dt: float  # s since the last valid frame
+    restarted: bool  # it begins a new drive, so each stage forgets the old one
+    camera: Camera
+    detections: Detections  # within the image, and of things on the ground
+    bad_boxes: bool  # some were not finite, had no size or lay outside the image
+    dropped_boxes: bool  # there were more than max_boxes
 
+
+class Validator:
     def __init__(self) -> None:
-        self.dt = 0.0  # between the last two accepted frames
+        self.restart = False  # makes the next frame begin a new drive
         self._last: int | None = None
         self._refused = 0
 
-    def judge(self, stamp_ns: int) -> Timing:
-        dt = np.inf if self._last is None else (stamp_ns - self._last) / NANO
+    def validate(self, frame: Frame, max_boxes: int) -> ValidFrame | Rejection:
+        if frame.detections is None:
+            return Rejection.NO_DETECTIONS
+        if frame.camera is None:
+            return Rejection.NO_CAMERA
+        dt = np.inf if self._last is None else (frame.stamp_ns - self._last) / NANO
         if -LATE <= dt <= 0:
             self._refused += 1
             if dt == 0:
-                patient = self._refused < PATIENCE and stamp_ns != 0
-                return Timing.REPEATED if patient else Timing.STUCK
+                patient = self._refused < PATIENCE and frame.stamp_ns != 0
+                return Rejection.REPEATED if patient else Rejection.STUCK
             if self._refused < PATIENCE:
-                return Timing.LATE
+                return Rejection.LATE
         follows = 0 < dt < PAUSE
-        self._last, self._refused, self.dt = stamp_ns, 0, dt if follows else 0.1
-        return Timing.NEXT if follows else Timing.RESTART
+        restarted, self.restart = self.restart or not follows, False
+        self._last, self._refused = frame.stamp_ns, 0
+        boxes = _usable_boxes(frame.detections, frame.camera, max_boxes)
+        return ValidFrame(frame, dt if follows else FIRST_DT, restarted, frame.camera, *boxes)
 
 
-def usable_boxes(found: Detections, camera: Camera, at_most: int) -> tuple[Detections, Reason]:
-    """The boxes within the image. A box that is lost on the way is always owned up to."""
-    if not len(found):
-        return found, Reason.NONE
+def _usable_boxes(found: Detections, camera: Camera, at_most: int) -> tuple[Detections, bool, bool]:
+    """The boxes within the image; whether any was bad; and whether any was dropped."""
     found = found.without(OFF_THE_GROUND)
     boxes = clip(found.boxes, camera.bounds)
     sound = np.isfinite(found.boxes).all(1) & (boxes[:, 2:] - boxes[:, :2] >= 0.5).all(1)
     scores = np.where(np.isfinite(found.scores), found.scores, 1.0).clip(0, 1)
-    found, reasons = Detections(boxes, scores, found.labels), Reason.NONE
-    if not sound.all():
-        found, reasons = found[sound], Reason.BAD_BOXES
-    if len(found) > at_most:  # the lower a box's foot, the nearer it is
-        nearest = np.lexsort((-area(found.boxes), -found.boxes[:, 3]))[:at_most]
-        found, reasons = found[np.sort(nearest)], reasons | Reason.BOXES_DROPPED
-    return found, reasons
+    found = Detections(boxes, scores, found.labels)[sound]
+    if dropped := len(found) > at_most:  # the lower a box's foot, the nearer it is
+        found = found[np.sort(np.lexsort((-area(found.boxes), -found.boxes[:, 3]))[:at_most])]
+    return found, not sound.all(), dropped

@@ -1,4 +1,4 @@
-"""Which box belongs to which track."""
+"""Data association: which box belongs to which track."""
 
 import numpy as np
 
@@ -31,15 +31,17 @@ def associate(
     expected = tracks.rays
     jitter = (JITTER * (expected[:, 3] - expected[:, 1])) ** 2 + 1e-6
     covariance = covariance + jitter[:, None, None] * np.eye(4)
-    error = found - expected[:, None]
-    distance = np.einsum("nmi,nmi->nm", error @ np.linalg.inv(covariance), error)
+    innovation = found - expected[:, None]
+    distance = np.einsum("nmi,nmi->nm", innovation @ np.linalg.inv(covariance), innovation)
     overlap = iou(expected[:, None], found)
 
     heights = found[:, 3] - found[:, 1]
     ratio = (expected[:, 3] - expected[:, 1])[:, None] / heights
     limit = RESCALING + dt
     likely = (distance < GATE) & (ratio < limit) & (ratio * limit > 1)
-    likely &= np.maximum(np.abs(error[..., 0]), np.abs(error[..., 2])) < REACH * dt * heights
+    likely &= (
+        np.maximum(np.abs(innovation[..., 0]), np.abs(innovation[..., 2])) < REACH * dt * heights
+    )
     likely &= (tracks.time_since_update < 2.5 * dt)[:, None] | (overlap > 0.1)
 
     own = tracks.kinds
@@ -49,9 +51,9 @@ def associate(
     return assign(np.where(allowed, cost - MATCH_REWARD, 0), allowed)
 
 
-def successors(tracks: Tracks, new: Tracks, dt: float) -> tuple[Array, Array]:
+def reidentified(tracks: Tracks, new: Tracks, dt: float) -> tuple[Array, Array]:
     """Rows of tracks that have just lost their box, and of new tracks in the same place."""
-    lost = (tracks.time_since_update > 0) & (tracks.time_since_update < 2.5 * dt)
+    lost = tracks.coasting & (tracks.time_since_update < 2.5 * dt)
     overlap = (
         iou(tracks.rays[:, None], new.rays) * COMPATIBLE[tracks.kinds][:, new.kinds] * lost[:, None]
     )

@@ -1,10 +1,10 @@
-"""Road users as upright cuboids: their usual sizes, and how a box measures one.
+"""The box measurement model: a road user is an upright cuboid, measured by its box's edges.
 
 Range comes from two cues at once: the height of the box against the usual height of its kind, and
-where the box meets the ground. An edge that the image's border cuts off measures nothing. Sizes
-and noise levels follow the statistics of the KITTI tracking drives.
+where the box meets the ground. An edge that the image's border cuts off measures nothing.
 """
 
+from dataclasses import dataclass
 from math import cos, sin
 
 import numpy as np
@@ -13,7 +13,8 @@ from risk_tube_ros.geometry.boxes import OUTWARD, iog
 from risk_tube_ros.geometry.camera import CORNER_IS_TOP, Camera
 from risk_tube_ros.geometry.ground import CORNER_LENGTH, CORNER_WIDTH, Ego
 from risk_tube_ros.geometry.road_users import ON_WHEELS, SIZE_SPREAD, USUAL_SIZE
-from risk_tube_ros.support.arrays import Array, columns
+from risk_tube_ros.sensing.frame import Detections
+from risk_tube_ros.support.arrays import Array, Rows, columns
 from risk_tube_ros.tracking.tracks import HEIGHT, LENGTH, STATES, TILT, WIDTH, YAW, X, Y, centres_of
 
 # Detectors' errors, as shares of the box's size; the arrays are by Kind.
@@ -37,6 +38,35 @@ HORIZONTAL, VERTICAL = np.array([1.0, 0, 1, 0]), np.array([0.0, 1, 0, 1])
 SHARED_NOISE = HEADING_NOISE**2 * np.outer(HORIZONTAL, HORIZONTAL)
 SHARED_NOISE += BOUNCE_NOISE**2 * np.outer(VERTICAL, VERTICAL)
 WIDENING = np.outer(HORIZONTAL * OUTWARD, HORIZONTAL * OUTWARD)
+
+
+@dataclass(frozen=True)
+class Boxes(Rows):
+    """One frame's detections, with their measurement noise."""
+
+    pixels: Array
+    scores: Array
+    labels: Array
+    kinds: Array
+    rays: Array
+    noises: Array  # (N, 4, 4)
+
+    @classmethod
+    def of(cls, found: Detections, camera: Camera) -> "Boxes":
+        rays, kinds = camera.to_rays(found.boxes), found.kinds
+        noises = box_noise(rays, kinds, camera)
+        return cls(found.boxes, found.scores + 1e-3, found.labels, kinds, rays, noises)
+
+
+class BoxEdges:
+    """Boxes against `expected_boxes`. A cut-off edge only says "at least this far"."""
+
+    def __init__(self, boxes: Boxes, expected: Array, jacobian: Array, camera: Camera) -> None:
+        innovation = boxes.rays - expected
+        informative = ~(cut_edges(boxes.rays, camera) & (innovation * OUTWARD < 0))
+        self.innovation = innovation * informative
+        self.jacobian = jacobian * informative[..., None]
+        self.noise = boxes.noises
 
 
 def cut_edges(rays: Array, camera: Camera) -> Array:

@@ -1,4 +1,6 @@
-"""How road users move: the Kalman filter's prior, its prediction and its correction."""
+"""The extended Kalman filter: its prior, predict and update, for all tracks at once."""
+
+from typing import Protocol
 
 import numpy as np
 
@@ -25,18 +27,23 @@ FIRST_SPEED = np.array([3.0, 4.5, 8.0, 8.0, 8.0, 8.0, 1.0])  # m/s, one standard
 AGILITY = np.array([0.25, 0.6, 2.0, 2.0, 1.5, 1.5, 0.3])  # m^2/s^3 while moving
 AT_REST = 0.15  # the share of that agility which a standing object keeps
 ACROSS = 0.4  # the share of it that wheels allow sideways
-BLIND_AGILITY = 2.0  # m^2/s^3 more, if the ego's own motion is unknown
 FIRST_YAW = 0.2  # rad
 TURNING = 0.02  # rad^2/s
 RESHAPING = 0.04  # of the size's variance, per s
-SIZE_MEMORY = 10.0  # s
 TILT_MEMORY = 3.0  # s
-SIDE_SLIP = 0.4  # m/s over one second
-SURPRISE = 1.5  # squared Mahalanobis distance beyond which a box counts for less
+OUTLIER = 1.5  # normalised innovation squared beyond which a measurement counts for less
+
+
+class MeasurementModel(Protocol):
+    """A measurement of N tracks with M values each, linearised at their predicted states."""
+
+    innovation: Array  # (N, M)
+    jacobian: Array  # (N, M, STATES)
+    noise: Array  # (N, M, M)
 
 
 def first_covariances(states: Array, kinds: Array, ego: Ego, pitch_variance: float) -> Array:
-    """What is known of new bodies before their first box is weighed."""
+    """The prior of new tracks, before the update with their first box."""
     distance = np.abs(centres_of(states) - ego.position)
     wheels = ON_WHEELS[kinds]
     along = FIRST_SPEED[kinds] + 0.4 * abs(ego.speed) * wheels
@@ -52,7 +59,7 @@ def first_covariances(states: Array, kinds: Array, ego: Ego, pitch_variance: flo
 
 
 def predict(
-    states: Array, covariances: Array, kinds: Array, dt: float, ego: Ego, has_odometry: bool
+    states: Array, covariances: Array, kinds: Array, dt: float, ego: Ego, ego_noise: float
 ) -> tuple[Array, Array]:
     """Move the tracks on at constant velocity."""
     transition = np.eye(STATES)
@@ -64,58 +71,41 @@ def predict(
     distance = np.abs(centres_of(states) - ego.position)
     moving = np.minimum(np.abs(velocities_of(states)) / (0.4 * FIRST_SPEED[kinds]), 1)
     along = AGILITY[kinds] * (AT_REST + (1 - AT_REST) * moving)
-    blind = 0.0 if has_odometry else BLIND_AGILITY
-    push = _ellipses(states[:, YAW], along + blind, along * np.where(wheels, ACROSS, 1) + blind)
-    spread = np.array([[dt**3 / 3, dt**2 / 2], [dt**2 / 2, dt]])
-    covariances[:, :4, :4] += (spread[:, None, :, None] * push[:, None, :, None]).reshape(-1, 4, 4)
-    covariances[:, YAW, YAW] += TURNING * dt * wheels * (AT_REST + moving + blind)
+    across = along * np.where(wheels, ACROSS, 1)
+    noise = _ellipses(states[:, YAW], along + ego_noise, across + ego_noise)
+    integral = np.array([[dt**3 / 3, dt**2 / 2], [dt**2 / 2, dt]])
+    covariances[:, :4, :4] += (integral[:, None, :, None] * noise[:, None, :, None]).reshape(
+        -1, 4, 4
+    )
+    covariances[:, YAW, YAW] += TURNING * dt * wheels * (AT_REST + moving + ego_noise)
     covariances[:, SIZE, SIZE] += RESHAPING * dt * SIZE_COVARIANCE[kinds]
     covariances[:, TILT, TILT] += (1 - kept**2) * tilt_variance(distance)
     return states, covariances
 
 
-def correct(
-    states: Array,
-    covariances: Array,
-    kinds: Array,
-    boxes: tuple[Array, Array, Array],
-    dt: float,
-    has_odometry: bool,
+def update(
+    states: Array, covariances: Array, kinds: Array, *models: MeasurementModel
 ) -> tuple[Array, Array]:
-    """Weigh in each track's box: its (N, 4) error, (N, 4, STATES) Jacobian and (N, 4, 4) noise.
-
-    Two beliefs are weighed in with it, in proportion to the `dt` since the last frame. Sizes
-    stay near the usual: one camera cannot see scale, which would drift. And wheels roll forward,
-    which ties a vehicle's yaw to its velocity, if that is known over the ground.
-    """
-    count = len(states)
-    error, jacobian = np.zeros((count, 8, 1)), np.zeros((count, 8, STATES))
-    noise = np.zeros((count, 8, 8))
-    error[:, :4, 0], jacobian[:, :4], noise[:, :4, :4] = boxes
-    dt = max(dt, 1e-6)
-
-    error[:, 4:7, 0], jacobian[:, 4:7, SIZE] = USUAL_SIZE[kinds] - states[:, SIZE], np.eye(3)
-    noise[:, 4:7, 4:7] = SIZE_COVARIANCE[kinds] * (SIZE_MEMORY / dt)
-
-    back = np.exp(-1j * states[:, YAW]) * (ON_WHEELS[kinds] & has_odometry)
-    rolling = velocities_of(states) * back
-    error[:, 7, 0], noise[:, 7, 7] = -rolling.imag, SIDE_SLIP**2 / dt
-    jacobian[:, 7, VX] = back.imag
-    jacobian[:, 7, VY] = back.real
-    jacobian[:, 7, YAW] = -rolling.real
-
+    """One update with all the models' measurements, whose noises are independent."""
+    innovation = np.concatenate([model.innovation for model in models], axis=1)[..., None]
+    jacobian = np.concatenate([model.jacobian for model in models], axis=1)
     cross = jacobian @ covariances
-    trust = np.linalg.inv(cross @ jacobian.transpose(0, 2, 1) + noise)
-    surprise = error.transpose(0, 2, 1) @ trust @ error
-    gain = cross.transpose(0, 2, 1) @ trust / np.sqrt(np.maximum(surprise / SURPRISE, 1))
-    states = states + (gain @ error)[..., 0]
-    states[:, LENGTH:TILT] = np.maximum(states[:, SIZE], 0.25 * USUAL_SIZE[kinds])
+    innovation_covariance, start = cross @ jacobian.transpose(0, 2, 1), 0
+    for model in models:
+        own = slice(start, start := start + model.noise.shape[1])
+        innovation_covariance[:, own, own] += model.noise
+
+    information = np.linalg.inv(innovation_covariance)
+    normalised = innovation.transpose(0, 2, 1) @ information @ innovation
+    gain = cross.transpose(0, 2, 1) @ information / np.sqrt(np.maximum(normalised / OUTLIER, 1))
+    states = states + (gain @ innovation)[..., 0]
+    states[:, SIZE] = np.maximum(states[:, SIZE], 0.25 * USUAL_SIZE[kinds])
     covariances = covariances - gain @ cross
     return states, (covariances + covariances.transpose(0, 2, 1)) / 2
 
 
 def rebased(states: Array, covariances: Array, old: Ego, new: Ego) -> tuple[Array, Array]:
-    """Stand, and move, toward the ego `new` as they did toward `old`."""
+    """The states that keep, relative to the ego `new`, what they were relative to `old`."""
     turn, rotation = new.heading / old.heading, np.eye(STATES)
     rotation[:2, :2] = rotation[2:4, 2:4] = [[turn.real, -turn.imag], [turn.imag, turn.real]]
     shift, gained = new.position - old.position * turn, (new.speed - old.speed) * new.heading

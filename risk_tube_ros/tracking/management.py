@@ -1,4 +1,4 @@
-"""How long a track lives without boxes. Having lost sight of something does not make it gone."""
+"""Track management: how long a track coasts without boxes before it is deleted."""
 
 import numpy as np
 
@@ -15,15 +15,18 @@ HIDDEN = 3.0  # behind another track
 UNDER_THE_NOSE = 3.0  # ahead, and too near for the camera to see whole
 FILLING_THE_VIEW = 60.0  # the same, and large: detectors lose these. It ends when seen through
 
-CONFIRMED = 3  # boxes
 HIDDEN_SHARE = 0.6  # of its box
 LARGE_SHARE, FILLING_SHARE = 0.04, 0.2  # of the image
 AHEAD = 1.5  # m from the centre line to its nearest side
 
 
+def fills_the_view(rays: Array, camera: Camera) -> Array:
+    return area(rays) > FILLING_SHARE * area(camera.view)
+
+
 def survivors(tracks: Tracks, ego: Ego, camera: Camera) -> Tracks:
-    """Also notes, in place, which unseen tracks a nearer one covers."""
-    seen = tracks.time_since_update == 0
+    """The tracks that are kept. Also sets, in place, the occluder of each coasting track."""
+    seen = ~tracks.coasting
     if seen.all():
         return tracks
     lost = tracks[~seen]
@@ -33,7 +36,7 @@ def survivors(tracks: Tracks, ego: Ego, camera: Camera) -> Tracks:
         cover.max(1) > HIDDEN_SHARE, tracks.ids[cover.argmax(1)], NO_OCCLUDER
     )
     tracks.occluders[~seen] = lost.occluders
-    within = iog(tracks.rays[seen & (tracks.hits >= CONFIRMED)], lost.rays[:, None])
+    within = iog(tracks.rays[seen & tracks.confirmed], lost.rays[:, None])
     seen_through = within.max(1, initial=0) > 0.9
     seen[~seen] = lost.time_since_update <= _lifetimes(lost, seen_through, ego, camera)
     return tracks if seen.all() else tracks[seen]
@@ -45,8 +48,8 @@ def _lifetimes(tracks: Tracks, seen_through: Array, ego: Ego, camera: Camera) ->
     ahead = (outline.imag.min(1) < AHEAD) & (outline.imag.max(1) > -AHEAD)
     cut = cut_edges(tracks.rays, camera)
     share = area(tracks.rays) / area(camera.view)
-    filling = share > FILLING_SHARE
-    confirmed, watched = tracks.hits >= CONFIRMED, tracks.age - tracks.time_since_update
+    filling = fills_the_view(tracks.rays, camera)
+    confirmed, watched = tracks.confirmed, tracks.age - tracks.time_since_update
     middle = outline.sum(1) / 4
     bearing = -middle.imag / np.maximum(middle.real, 0.1)
     gone_aside = ~ahead & ((bearing < camera.view[0]) | (bearing > camera.view[2]))

@@ -1,161 +1,128 @@
 """Boxes in, tracks out: one extended Kalman filter per road user, in the odometry's frame."""
 
-from dataclasses import dataclass, replace
 from math import exp
 
 import numpy as np
 
-from risk_tube_ros.geometry.boxes import OUTWARD, clip
+from risk_tube_ros.ego.motion import EgoMotion
+from risk_tube_ros.geometry.boxes import clip
 from risk_tube_ros.geometry.camera import Camera
 from risk_tube_ros.geometry.ground import Ego
-from risk_tube_ros.geometry.road_users import ONE_HOT
-from risk_tube_ros.sensing.frame import Detections
-from risk_tube_ros.support.arrays import Array, Rows
+from risk_tube_ros.geometry.road_users import ON_WHEELS, ONE_HOT
+from risk_tube_ros.sensing.validation import ValidFrame
+from risk_tube_ros.support.arrays import Array, clamp
 from risk_tube_ros.tracking import kalman
-from risk_tube_ros.tracking.association import associate, successors
+from risk_tube_ros.tracking.association import associate, reidentified
 from risk_tube_ros.tracking.box_model import (
     NOISE_MEMORY,
     VERTICAL,
-    box_noise,
-    cut_edges,
+    BoxEdges,
+    Boxes,
     expected_boxes,
     first_guess,
 )
+from risk_tube_ros.tracking.constraints import NoSideSlip, UsualSize
 from risk_tube_ros.tracking.management import MISSED, survivors
-from risk_tube_ros.tracking.pitch import PitchEstimator
+from risk_tube_ros.tracking.pitch import BOUNCE, PitchEstimator
 from risk_tube_ros.tracking.tracks import NO_OCCLUDER, TILT, VX, VY, Tracks
 
 VOTE_MEMORY = 2.0  # s
-SURPRISE_MEMORY = 0.3  # s
-SETTLING = 1.5  # s in which a long-unseen track comes to rest
-SHAKE = PitchEstimator.BOUNCE**2 * np.outer(VERTICAL, VERTICAL)
-
-
-@dataclass(frozen=True)
-class Moment:
-    dt: float  # since the last frame
-    ego: Ego
-    has_odometry: bool
-    camera: Camera
-
-
-@dataclass(frozen=True)
-class Measurements(Rows):
-    boxes: Array
-    scores: Array
-    labels: Array
-    kinds: Array
-    rays: Array
-    noises: Array  # (N, 4, 4)
-
-    @classmethod
-    def of(cls, found: Detections, camera: Camera) -> "Measurements":
-        rays, kinds = camera.to_rays(found.boxes), found.kinds
-        noises = box_noise(rays, kinds, camera)
-        return cls(found.boxes, found.scores + 1e-3, found.labels, kinds, rays, noises)
-
-    def innovations(self, whole: Array, jacobians: Array, camera: Camera) -> tuple[Array, Array]:
-        """Errors against the expected boxes. A cut-off edge only says "at least this far"."""
-        errors = self.rays - whole
-        telling = ~(cut_edges(self.rays, camera) & (errors * OUTWARD < 0))
-        return errors * telling, jacobians * telling[..., None]
+INNOVATION_MEMORY = 0.3  # s
+COMING_TO_REST = 1.5  # s in which a long-unseen track comes to rest
+SHAKE = BOUNCE**2 * np.outer(VERTICAL, VERTICAL)
 
 
 class Tracker:
     def __init__(self) -> None:
-        self._next_id = 1
-        self.reset()
-
-    def reset(self) -> None:
-        """Forget the tracks. Ids are never used twice."""
+        self._next_id = 1  # ids are never used twice
         self._tracks: Tracks | None = None
-        self._horizon = PitchEstimator()
+        self._pitch = PitchEstimator()
 
-    def move(self, old: Ego, new: Ego) -> None:
-        """The odometry has jumped: keep the tracks where they are as seen from the vehicle."""
-        if tracks := self._tracks:
-            states, covariances = kalman.rebased(tracks.states, tracks.covariances, old, new)
-            self._tracks = replace(tracks, states=states, covariances=covariances)
+    def step(self, frame: ValidFrame, motion: EgoMotion) -> Tracks:
+        self.predict(frame, motion)
+        return self.update(frame, motion)
 
-    def update(self, found: Detections, now: Moment) -> Tracks:
-        boxes = Measurements.of(found, now.camera)
+    def predict(self, frame: ValidFrame, motion: EgoMotion) -> None:
+        """Move the tracks on to the frame's stamp. Those that were handed out stay as they are."""
+        if frame.restarted:
+            self._tracks, self._pitch = None, PitchEstimator()
         if not self._tracks:
-            self._tracks = self._start(boxes, now)
+            return
+        tracks, dt = self._tracks.copy(), frame.dt
+        belief = tracks.states, tracks.covariances
+        if motion.jumped_from:
+            belief = kalman.rebased(*belief, motion.jumped_from, motion.ego)
+        belief = kalman.predict(*belief, tracks.kinds, dt, motion.ego, motion.noise)
+        tracks.states[:], tracks.covariances[:] = belief
+        lost = (tracks.time_since_update > MISSED) & (tracks.occluders == NO_OCCLUDER)
+        tracks.states[lost, VX : VY + 1] *= exp(-dt / COMING_TO_REST)
+        tracks.votes[:] *= exp(-dt / VOTE_MEMORY)
+        tracks.age[:] += dt
+        tracks.time_since_update[:] += dt
+        tracks.occluders[:] = NO_OCCLUDER
+        self._tracks = tracks
+
+    def update(self, frame: ValidFrame, motion: EgoMotion) -> Tracks:
+        """Update the tracks with the frame's boxes, start new ones and delete lost ones."""
+        boxes = Boxes.of(frame.detections, frame.camera)
+        if not (tracks := self._tracks):
+            self._tracks = self._start(boxes, frame.camera, motion.ego)
             return self._tracks
-        tracks = _predicted(self._tracks, now)
-        taken = self._correct(tracks, boxes, now)
+        taken = self._update_matched(tracks, boxes, frame, motion)
         if len(taken) < len(boxes):
-            free = np.bincount(taken, minlength=len(boxes)) == 0
-            tracks = _joined(tracks, self._start(boxes[free], now), now)
-        self._tracks = survivors(tracks, now.ego, now.camera)
+            free = boxes[np.bincount(taken, minlength=len(boxes)) == 0]
+            tracks = _joined(tracks, self._start(free, frame.camera, motion.ego), frame.dt)
+        self._tracks = survivors(tracks, motion.ego, frame.camera)
         return self._tracks
 
-    def _correct(self, tracks: Tracks, boxes: Measurements, now: Moment) -> Array:
-        """Change `tracks` in place by their boxes, and return the indices of those."""
-        camera, kinds, horizon = now.camera, tracks.kinds, self._horizon
-        whole, jacobians = expected_boxes(tracks.states, now.ego, camera, horizon.tilt)
-        tracks.rays[:] = clip(whole, camera.view)
-        spread = jacobians @ tracks.covariances @ jacobians.transpose(0, 2, 1)
-        rows, taken = associate(tracks, spread + SHAKE, boxes.rays, boxes.kinds, now.dt)
-        own, kinds = boxes[taken], kinds[rows]
+    def _update_matched(
+        self, tracks: Tracks, boxes: Boxes, frame: ValidFrame, motion: EgoMotion
+    ) -> Array:
+        """Update `tracks` in place, and return the indices of the boxes that they took."""
+        camera, dt, pitch = frame.camera, frame.dt, self._pitch
+        expected, jacobian = expected_boxes(tracks.states, motion.ego, camera, pitch.tilt)
+        tracks.rays[:] = clip(expected, camera.view)
+        covariance = jacobian @ tracks.covariances @ jacobian.transpose(0, 2, 1)
+        rows, taken = associate(tracks, covariance + SHAKE, boxes.rays, boxes.kinds, dt)
+        own, kinds, states = boxes[taken], tracks.kinds[rows], tracks.states[rows]
 
-        errors, slopes = own.innovations(whole[rows], jacobians[rows], camera)
-        errors += VERTICAL * horizon.bounce(errors, slopes, spread[rows] + own.noises)
-        noises = own.noises * min(max(NOISE_MEMORY / now.dt, 1), 10)
-        before = tracks.states[rows], tracks.covariances[rows], kinds
-        after = kalman.correct(*before, (errors, slopes, noises), now.dt, now.has_odometry)
-        tracks.states[rows], tracks.covariances[rows] = after
-        tracks.states[:, TILT] -= horizon.settle(after[0][:, TILT], kinds, now.dt)
+        edges = BoxEdges(own, expected[rows], jacobian[rows], camera)
+        edges.innovation += VERTICAL * pitch.bounce(edges, covariance[rows] + edges.noise)
+        edges.noise = edges.noise * clamp(NOISE_MEMORY / dt, 1, 10)
+        rolling = NoSideSlip(states, ON_WHEELS[kinds] & motion.measured, dt)
+        models = edges, UsualSize(states, kinds, dt), rolling
+        belief = kalman.update(states, tracks.covariances[rows], kinds, *models)
+        tracks.states[rows], tracks.covariances[rows] = belief
+        tracks.states[:, TILT] -= pitch.settle(belief[0][:, TILT], kinds, dt)
 
         tracks.boxes[:] = camera.to_pixels(tracks.rays)
-        tracks.boxes[rows], tracks.rays[rows], tracks.scores[rows] = own.boxes, own.rays, own.scores
-        tracks.time_since_update[rows] = 0
+        tracks.boxes[rows], tracks.rays[rows] = own.pixels, own.rays
+        tracks.scores[rows], tracks.time_since_update[rows] = own.scores, 0
         tracks.hits[rows] += 1
         tracks.votes[rows, own.kinds] += own.scores
         agreed = tracks.kinds[rows] == own.kinds
         tracks.labels[rows[agreed]] = own.labels[agreed]
-        surprise = errors / (own.rays[:, 3:] - own.rays[:, 1:2]) - tracks.mean_innovations[rows]
-        tracks.mean_innovations[rows] += surprise * (1 - exp(-now.dt / SURPRISE_MEMORY))
+        change = edges.innovation / (own.rays[:, 3:] - own.rays[:, 1:2])
+        change -= tracks.mean_innovations[rows]
+        tracks.mean_innovations[rows] += change * (1 - exp(-dt / INNOVATION_MEMORY))
         return taken
 
-    def _start(self, boxes: Measurements, now: Moment) -> Tracks:
-        kinds, view = boxes.kinds, (now.ego, now.camera, self._horizon.tilt)
+    def _start(self, boxes: Boxes, camera: Camera, ego: Ego) -> Tracks:
+        kinds, view = boxes.kinds, (ego, camera, self._pitch.tilt)
         states = first_guess(boxes.rays, kinds, *view)
-        covariances = kalman.first_covariances(states, kinds, now.ego, self._horizon.variance)
-        evidence = (
-            *boxes.innovations(*expected_boxes(states, *view), now.camera),
-            boxes.noises,
-        )
-        states, covariances = kalman.correct(states, covariances, kinds, evidence, 0, False)
+        covariances = kalman.first_covariances(states, kinds, ego, self._pitch.variance)
+        edges = BoxEdges(boxes, *expected_boxes(states, *view), camera)
+        belief = kalman.update(states, covariances, kinds, edges, UsualSize(states, kinds, 1e-6))
         ids = self._next_id + np.arange(len(boxes))
         self._next_id += len(boxes)
         votes = ONE_HOT[kinds] * boxes.scores[:, None]
-        return Tracks.new(
-            ids, boxes.labels, votes, states, covariances, boxes.boxes, boxes.rays, boxes.scores
-        )
+        return Tracks.new(ids, boxes.labels, votes, *belief, boxes.pixels, boxes.rays, boxes.scores)
 
 
-def _predicted(before: Tracks, now: Moment) -> Tracks:
-    """A copy, moved on to `now`."""
-    tracks, dt = before.copy(), now.dt
-    tracks.states[:], tracks.covariances[:] = kalman.predict(
-        before.states, before.covariances, before.kinds, dt, now.ego, now.has_odometry
-    )
-    lost = (tracks.time_since_update > MISSED) & (tracks.occluders == NO_OCCLUDER)
-    tracks.states[lost, VX : VY + 1] *= exp(-dt / SETTLING)
-    tracks.votes[:] *= exp(-dt / VOTE_MEMORY)
-    tracks.age[:] += dt
-    tracks.time_since_update[:] += dt
-    tracks.occluders[:] = NO_OCCLUDER
-    return tracks
-
-
-def _joined(tracks: Tracks, new: Tracks, now: Moment) -> Tracks:
-    """A box that the filter could not explain starts it afresh, under the old track's id."""
-    rows, heirs = successors(tracks, new, now.dt)
-    new.ids[heirs] = tracks.ids[rows]
+def _joined(tracks: Tracks, new: Tracks, dt: float) -> Tracks:
+    """Re-initialise a track from an unmatched box that overlaps it, and keep its id."""
+    rows, successors = reidentified(tracks, new, dt)
+    new.ids[successors] = tracks.ids[rows]
     everyone = Tracks.join([tracks, new])
-    if not len(rows):
-        return everyone
     order = np.delete(np.arange(len(everyone)), rows)
-    return everyone[order[everyone.ids[order].argsort()]]
+    return everyone[order[everyone.ids[order].argsort()]] if len(rows) else everyone

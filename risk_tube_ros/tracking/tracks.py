@@ -13,6 +13,7 @@ from risk_tube_ros.support.arrays import Array, Rows
 X, Y, VX, VY, YAW, LENGTH, WIDTH, HEIGHT, TILT = range(9)
 STATES = 9
 SIZE = slice(LENGTH, HEIGHT + 1)
+CONFIRMED = 3  # boxes
 NO_OCCLUDER = 0  # ids start at 1
 
 
@@ -23,12 +24,12 @@ class Tracks(Rows):
     ids: Array
     labels: Array  # of str
     votes: Array  # (N, len(Kind)) fading sums of the detector's scores
-    states: Array  # (N, STATES); see bodies.py
+    states: Array  # (N, STATES)
     covariances: Array  # (N, STATES, STATES)
     boxes: Array  # (N, 4) in pixels: detected, or else expected
     rays: Array  # (N, 4) the same as ray boxes
     scores: Array  # the last box's
-    mean_innovations: Array  # (N, 4) running mean of the box's error, in box heights
+    mean_innovations: Array  # (N, 4) running mean of the box's innovation, in box heights
     hits: Array  # how many boxes it has had
     age: Array  # s since the first box
     time_since_update: Array  # s since the last box
@@ -49,6 +50,15 @@ class Tracks(Rows):
     @property
     def phantom(self) -> Array:
         return self.hits == 0
+
+    @property
+    def confirmed(self) -> Array:
+        return self.hits >= CONFIRMED
+
+    @property
+    def coasting(self) -> Array:
+        """Which have no box in this frame."""
+        return self.time_since_update > 0
 
     def sightings(self, now: float) -> Sightings:
         states, times = self.states, np.full(len(self), now)

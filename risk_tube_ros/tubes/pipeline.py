@@ -2,34 +2,29 @@
 
 import logging
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import reduce
+from operator import or_
 
 import numpy as np
 
-from risk_tube_ros.conformal.buffer_zones import Group, groups_of
-from risk_tube_ros.conformal.calibrator import OnlineCalibrator, Published
-from risk_tube_ros.conformal.online import OnlineState, OnlineThresholds
+from risk_tube_ros.conformal.calibrator import OnlineCalibrator
 from risk_tube_ros.detection.extension import Extension, box_features, extended
+from risk_tube_ros.ego.motion import EgoEstimator
 from risk_tube_ros.geometry.camera import Camera
 from risk_tube_ros.geometry.risk import corridor_length
+from risk_tube_ros.health.monitors import monitors, valid_range
 from risk_tube_ros.health.status import Reason
-from risk_tube_ros.prediction.builder import WindowBuilder
-from risk_tube_ros.prediction.model import Model, Prediction
-from risk_tube_ros.prediction.scene import Scene
-from risk_tube_ros.prediction.window import Window
+from risk_tube_ros.prediction.model import Model, Prediction, RiskModel
+from risk_tube_ros.prediction.window import Window, WindowBuilder
 from risk_tube_ros.sensing.frame import NANO, Detections, Frame
-from risk_tube_ros.sensing.validation import Timing
+from risk_tube_ros.sensing.validation import Rejection, Validator
 from risk_tube_ros.settings import TubeSettings
 from risk_tube_ros.support.arrays import Array, columns
-from risk_tube_ros.support.files import digest
-from risk_tube_ros.tubes.regions import Estimates
+from risk_tube_ros.tracking.tracker import Tracker
+from risk_tube_ros.tubes.estimates import Estimates
 from risk_tube_ros.tubes.result import Result, Tubes
 from risk_tube_ros.tubes.smoothing import Hold, merge_phantoms
 
-PERSON_HEIGHT = 1.7  # m
-SMALLEST_BOX = 16.0  # pixels of height that detectors find reliably
-LONGEST_RANGE = 100.0  # m
-REACTION = 0.3  # s
 CORRIDOR_POINTS = np.linspace(0, 1, 7)
 log = logging.getLogger(__name__)
 
@@ -45,28 +40,18 @@ class Decision:
 
 
 class Pipeline:
-    def __init__(self, settings: TubeSettings | None = None, model: Model | None = None) -> None:
-        settings = settings or TubeSettings()
+    def __init__(
+        self, settings: TubeSettings | None = None, model: RiskModel | None = None
+    ) -> None:
+        self.settings = settings = settings or TubeSettings()
         self.model = model or Model(settings.model)
-        self.scene = WindowBuilder(settings, self.model.encoder)
-        path = self.model.calibration_path(self.settings.calibration)
-        calibration = self.model.calibration(path)
-        self._extension = Extension.named(settings.extension)
-        self._zones = lru_cache(8)(calibration.zones)
-        self._margins = lru_cache(8)(calibration.margins)
-        self.fresh_state = OnlineState(model_hash=self.model.hash, calibration_hash=digest(path))
-        self.calibrator = OnlineCalibrator(OnlineThresholds(self.fresh_state))
+        self.calibrator = OnlineCalibrator(self.model, settings.calibration)
         self.decision: Decision | None = None
-        self._hold, self._epoch = Hold(), self.scene.epoch
+        self._validator, self._ego, self._tracker = Validator(), EgoEstimator(), Tracker()
+        self._windows, self._hold = WindowBuilder(self.model.encoder), Hold()
+        self._monitors = monitors(self.model, self.calibrator)
+        self._extension = Extension.named(settings.extension)
         self._last: Result | None = None
-
-    @property
-    def settings(self) -> TubeSettings:
-        return self.scene.settings
-
-    @settings.setter
-    def settings(self, settings: TubeSettings) -> None:
-        self.scene.settings = settings
 
     def warm_up(self) -> None:
         """Pay for imports and first runs before the first frame, instead of during it."""
@@ -78,76 +63,57 @@ class Pipeline:
 
     def process(self, frame: Frame) -> Result | None:
         """The frame's tubes, or None if it came late. Failures give STALE, never an exception."""
-        self.decision = None
-        if frame.detections is None:
-            return self.stale(frame.stamp_ns, Reason.NO_DETECTIONS, frame.frame_id, frame.fault)
-        if frame.camera is None:
-            return self.stale(frame.stamp_ns, Reason.NO_CAMERA, frame.frame_id)
+        self.decision, settings = None, self.settings
         try:
-            window = self.scene.update(frame, frame.camera, frame.detections)
-            if isinstance(window, Window):
-                self._last = self._tubes(frame, window)
-                return self._last
+            valid = self._validator.validate(frame, settings.max_boxes)
+            if isinstance(valid, Rejection):
+                return self._rejected(frame, valid)
+            motion = self._ego.update(valid, settings)
+            tracks = self._tracker.step(valid, motion)
+            window = self._windows.update(valid, motion, tracks, settings)
+            now, prediction = window.now, self.model.predict(window)
+            states = self.calibrator.states(now, prediction)
+            states = self._hold.apply(merge_phantoms(states, now), prediction.logits, now)
+            self.calibrator.update(now, prediction, states)
+            reasons = reduce(or_, (monitor(now) for monitor in self._monitors))
+            self.decision = Decision(window, prediction, Estimates.of(now, prediction), states)
+            self._last = self._result(self.decision, reasons)
         except Exception as error:
             log.debug("frame %s failed", frame.stamp, exc_info=True)
-            self.scene.reset()
-            self._last = None
+            self._validator.restart, self._last = True, None
             return self.stale(frame.stamp_ns, Reason.FAILURE, frame.frame_id, repr(error))
-        if window is Timing.LATE:
-            return None
-        if window is Timing.REPEATED and self._last:
-            return replace(self._last, reasons=self._last.reasons | Reason.REPEATED_STAMP)
-        return self.stale(frame.stamp_ns, Reason.STUCK_STAMPS, frame.frame_id)
+        return self._last
 
     def stale(self, stamp_ns: int, reasons: Reason, frame_id: str, detail: str = "") -> Result:
-        thresholds, coverage = self.calibrator.thresholds, self.settings.coverage
-        return Result(
-            stamp_ns, frame_id, reasons, coverage, detail, thresholds.coverage, thresholds.tracks
-        )
+        online, coverage = self.calibrator.thresholds, self.settings.coverage
+        return Result(stamp_ns, frame_id, reasons, coverage, detail, online.coverage, online.tracks)
 
-    def _tubes(self, frame: Frame, window: Window) -> Result:
-        settings, now = self.settings, window.now
-        prediction = self.model.predict(window)
-        states, reasons = self._states(now, prediction)
-        self.decision = Decision(window, prediction, Estimates.of(now, prediction), states)
-        listed = states.any(1) | (settings.publish_all & ~now.tracks.phantom)
+    def _rejected(self, frame: Frame, rejection: Rejection) -> Result | None:
+        if rejection is Rejection.LATE:
+            return None
+        if rejection is Rejection.REPEATED and self._last:
+            return replace(self._last, reasons=self._last.reasons | Reason.REPEATED_STAMP)
+        reason = Reason.__members__.get(rejection.name, Reason.STUCK_STAMPS)
+        return self.stale(frame.stamp_ns, reason, frame.frame_id, frame.fault)
 
-        speed = max(now.ego.speed, 0.0)
-        valid_range = min(now.camera.fy * PERSON_HEIGHT / SMALLEST_BOX, LONGEST_RANGE)
-        if speed * REACTION + speed**2 / (2 * settings.braking) > valid_range:
-            reasons |= Reason.TOO_FAST
-        corridor, _ = now.path.line.at(CORRIDOR_POINTS * corridor_length(speed))
+    def _result(self, decision: Decision, reasons: Reason) -> Result:
+        now, settings = decision.window.now, self.settings
+        listed = decision.states.any(1) | (settings.publish_all & ~now.tracks.phantom)
+        corridor, _ = now.path.line.at(CORRIDOR_POINTS * corridor_length(now.ego.speed))
         return replace(
-            self.stale(frame.stamp_ns, now.reasons | reasons, frame.frame_id),
-            valid_range=valid_range,
-            field_of_view=now.camera.fov,
+            self.stale(now.frame.source.stamp_ns, reasons, now.frame.source.frame_id),
+            valid_range=valid_range(now.frame.camera),
+            field_of_view=now.frame.camera.fov,
             ego_speed=now.ego.speed,
             corridor=corridor + settings.camera_x,
-            tubes=self._describe(self.decision)[listed],
+            tubes=self._describe(decision)[listed],
         )
-
-    def _states(self, now: Scene, prediction: Prediction) -> tuple[Array, Reason]:
-        settings, logits, categories = self.settings, prediction.logits, prediction.categories
-        calibrated = self._zones(settings.coverage, now.path.timed)
-        zones = self.calibrator.thresholds.apply(calibrated) if settings.online else calibrated
-        groups = groups_of(now.tracks.kinds, now.tracks.phantom)
-        states = merge_phantoms(zones.states(logits, categories, groups), now)
-        states = self._hold.apply(states, logits, now, settings.hold)
-
-        if self._epoch != self.scene.epoch or not settings.online:
-            self._epoch = self.scene.epoch
-            self.calibrator.forget()
-        if settings.online:
-            scored = now.tracks.ids, logits, categories, groups, states > 0
-            self.calibrator.observe(now, Published(*scored, calibrated, settings.coverage, now.dt))
-        enough = np.isfinite(zones.lower[:, : Group.PHANTOM]).all()
-        return states, Reason.NONE if enough else Reason.FEW_SAMPLES
 
     def _describe(self, decision: Decision) -> Tubes:
         now, estimates, settings = decision.window.now, decision.estimates, self.settings
         tracks, at, bumper = now.tracks, now.frenet, settings.camera_to_bumper
-        margins = self._margins(settings.coverage, now.path.timed)
-        kinds, bounds = tracks.kinds, now.camera.bounds
+        margins = self.calibrator.margins(settings.coverage, now.path.timed)
+        kinds, bounds = tracks.kinds, now.frame.camera.bounds
         features = box_features(tracks.boxes, kinds, tracks.scores, bounds, at.velocities)
         extra = self._extension.margins(features, kinds, None, settings.containment)
         widths, heights = 1 + extra[:, 0] + extra[:, 2], 1 + extra[:, 1] + extra[:, 3]

@@ -3,12 +3,11 @@
 import numpy as np
 
 from risk_tube_ros.conformal.hindsight import trusted
-from risk_tube_ros.geometry.boxes import area
 from risk_tube_ros.geometry.risk import TICK, State, hull
 from risk_tube_ros.geometry.road_users import VULNERABLE
 from risk_tube_ros.prediction.scene import Scene
 from risk_tube_ros.support.arrays import Array, lookup
-from risk_tube_ros.tracking.management import FILLING_SHARE
+from risk_tube_ros.tracking.management import fills_the_view
 
 GIVE_WAY = 2.0  # m between a phantom and a road user who has come out
 FRESH = 2.0  # s for which a track counts as just come out
@@ -20,18 +19,19 @@ class Hold:
     def __init__(self) -> None:
         self._ids, self._since = np.zeros(0, int), np.zeros(0)
 
-    def apply(self, states: Array, logits: Array, now: Scene, seconds: float) -> Array:
+    def apply(self, states: Array, logits: Array, now: Scene) -> Array:
         ids, flagged = now.tracks.ids, states.any(1)
         index, known = lookup(ids, self._ids)
         since = np.full(len(ids), np.inf)
         # No box says that an object which fills the view has become safe, so its time stands still.
-        filling = area(now.tracks.rays) > FILLING_SHARE * area(now.camera.view)
-        elapsed = now.dt * ~(filling & (now.tracks.time_since_update > 0))
+        elapsed = now.frame.dt * ~(
+            fills_the_view(now.tracks.rays, now.frame.camera) & now.tracks.coasting
+        )
         since[known] = self._since[index[known]] + elapsed[known]
         since[flagged] = 0
         self._ids, self._since = ids, since
 
-        held = np.flatnonzero(~flagged & (since < seconds + TICK) & ~now.tracks.phantom)
+        held = np.flatnonzero(~flagged & (since < now.settings.hold + TICK) & ~now.tracks.phantom)
         states = states.copy()
         states[held, logits[held].argmax(1)] = State.AMBIGUOUS.value
         return states

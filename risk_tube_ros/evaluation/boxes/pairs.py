@@ -79,9 +79,9 @@ def _of_drive(settings: DriveSettings, path: Path) -> tuple[BoxPairs, TrueBoxes]
     drive = labelled_drive(path, settings, needs_images=False, hindsight=False)
     assert drive.truth is not None
     truth, parts = drive.truth(), []
-    for _, window in windows(drive, settings):
+    for window in windows(drive.frames(), settings):
         now, rows = window.now, truth.rows_at(window.now.stamp)
-        seen = (now.tracks.time_since_update == 0) & ~now.tracks.phantom
+        seen = ~now.tracks.coasting & ~now.tracks.phantom
         tracks, shown = now.tracks[seen], np.isfinite(truth.boxes[rows, 0])
         found = Detections(tracks.boxes, tracks.scores, tracks.labels)
         classes = LABELS[truth.sightings.kinds[rows]]
@@ -91,7 +91,7 @@ def _of_drive(settings: DriveSettings, path: Path) -> tuple[BoxPairs, TrueBoxes]
                 drive.name,
                 f"{path} {now.stamp}",
                 found,
-                now.camera.bounds,
+                now.frame.camera.bounds,
                 *true,
                 now.frenet.velocities[seen],
             )

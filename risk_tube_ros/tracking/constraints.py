@@ -1,0 +1,31 @@
+"""Pseudo-measurements: what is known of road users without a sensor. Each counts by `dt`."""
+
+import numpy as np
+
+from risk_tube_ros.geometry.road_users import SIZE_COVARIANCE, USUAL_SIZE
+from risk_tube_ros.support.arrays import Array, columns
+from risk_tube_ros.tracking.tracks import SIZE, STATES, VX, YAW, velocities_of
+
+SIZE_MEMORY = 10.0  # s
+SIDE_SLIP = 0.4  # m/s over one second
+
+
+class UsualSize:
+    """Sizes stay near the usual. One camera cannot see scale, which would otherwise drift."""
+
+    def __init__(self, states: Array, kinds: Array, dt: float) -> None:
+        self.innovation = USUAL_SIZE[kinds] - states[:, SIZE]
+        self.jacobian = np.eye(STATES)[None, SIZE].repeat(len(states), 0)
+        self.noise = SIZE_COVARIANCE[kinds] * (SIZE_MEMORY / dt)
+
+
+class NoSideSlip:
+    """Wheels roll forward, which ties the yaw of the `rolling` tracks to their velocity."""
+
+    def __init__(self, states: Array, rolling: Array, dt: float) -> None:
+        back = np.exp(-1j * states[:, YAW]) * rolling
+        velocity = velocities_of(states) * back
+        self.innovation = -velocity.imag[:, None]
+        self.jacobian = np.zeros((len(states), 1, STATES))
+        self.jacobian[:, 0, VX : YAW + 1] = columns(back.imag, back.real, -velocity.real)
+        self.noise = np.full((len(states), 1, 1), SIDE_SLIP**2 / dt)
