@@ -20,6 +20,7 @@ from risk_tube_ros.evaluation.labels import NOBODY
 from risk_tube_ros.evaluation.measure import model_named
 from risk_tube_ros.evaluation.outcomes import UNTRACKED, Outcomes
 from risk_tube_ros.evaluation.runs import labelled_drive, labelled_windows
+from risk_tube_ros.prediction.features import FeatureNames
 from risk_tube_ros.prediction.model import Prediction
 from risk_tube_ros.prediction.scene import Scene
 from risk_tube_ros.support.arrays import Array
@@ -42,11 +43,10 @@ LOGITS = ("base", "unaligned", "constant velocity")
 
 
 def geometry(now: Scene, prediction: Prediction) -> dict[str, Array]:
-    beside, behind, beyond, left = now.clearances
+    _, behind, beyond, left = now.future
     spread = np.sqrt(now.tracks.covariances[:, :4, :4].trace(axis1=1, axis2=2))
     return {
-        # A margin of 1 m sideways goes with one of 4 m lengthwise, where a camera errs more.
-        "constant velocity": -np.maximum(beside, np.maximum(behind, beyond) / 4) * 10,
+        "constant velocity": -now.future.outside * 10,
         "track spread": spread[:, None],
         "distance": by_distance(now, prediction),
         "left": left,
@@ -65,7 +65,7 @@ def _frames_of(spacing: float, path: Path) -> list[tuple[Outcomes, Examples, dic
     parts = [
         (
             Outcomes.of(drive.name, w.now, labels, prediction := model.predict(w)),
-            Examples.of(w, labels, False),
+            Examples.of(w, labels, FeatureNames(), False),
             geometry(w.now, prediction),
         )
         for w, labels in labelled_windows(drive, SETTINGS, None, spacing)
@@ -127,7 +127,9 @@ def main() -> None:
     train, calibration, test = (
         find_drives([options.generated], split) for split in ("train", "calibration", "test")
     )
-    networks = train_all(examples_of(train[: options.train], SETTINGS), options.epochs)
+    networks = train_all(
+        examples_of(train[: options.train], SETTINGS, FeatureNames()), options.epochs
+    )
 
     pair = (evidence_of(paths[:100], networks, 0.5) for paths in (calibration, test))
     print(f"\nGenerated test drives\n\n{table([tuple(pair)])}")

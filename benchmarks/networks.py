@@ -5,6 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from risk_tube_ros.geometry.risk import Category
+from risk_tube_ros.prediction.features import FeatureNames
 from risk_tube_ros.support.arrays import Array
 from risk_tube_ros.training.batches import Batch, Batches
 from risk_tube_ros.training.examples import Examples
@@ -26,7 +27,7 @@ class Embedded(RiskNetwork):
     """Each object's summary is a Gaussian, and its variance the uncertainty."""
 
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__(FeatureNames())
         self.log_variance = nn.Linear(2 * WIDTH, 2 * WIDTH)
 
     def summarise(self, nodes: Tensor) -> Tensor:
@@ -64,11 +65,11 @@ class BehaviourTraining(Training):
 
 def train_all(examples: Examples, epochs: int) -> dict[str, RiskNetwork]:
     recipes = {
-        "base": lambda: Training(RiskNetwork()),
-        "unaligned": lambda: Training(RiskNetwork(), alignment=False),
-        "bayesian": lambda: Training(Bayesian()),
+        "base": lambda: Training(RiskNetwork(FeatureNames())),
+        "unaligned": lambda: Training(RiskNetwork(FeatureNames()), alignment=False),
+        "bayesian": lambda: Training(Bayesian(FeatureNames())),
         "embedded": lambda: EmbeddedTraining(Embedded()),
-        "behaviour": lambda: BehaviourTraining(RiskNetwork()),
+        "behaviour": lambda: BehaviourTraining(RiskNetwork(FeatureNames())),
     }
     networks = {}
     for name, recipe in recipes.items():

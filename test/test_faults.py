@@ -102,7 +102,7 @@ def test_a_network_that_gives_nan_is_stale_for_that_frame_only(make_pipeline, mo
     run(pipeline, frames[:20])
     with monkeypatch.context() as patch:
         patch.setattr(
-            "risk_tube_ros.prediction.scene.squash",
+            "risk_tube_ros.prediction.features.squash",
             lambda values: np.full(values.shape, np.nan, "f4"),
         )
         (failed,) = run(pipeline, frames[20:21])

@@ -56,7 +56,9 @@ def test_onnx_and_torch_agree(request, variant, count):
     frames = [replace(frame, image=picture.view) for frame in drive(*crowd, seconds=1.5, rate=2)]
     *_, window = windows(frames, TubeSettings(), model.encoder)
 
-    inputs = map(torch.from_numpy, window.inputs(bool(model.encoder)).values())
+    inputs = map(
+        torch.from_numpy, window.inputs(model.manifest.features, bool(model.encoder)).values()
+    )
     with torch.no_grad():
         expected, got = load_network(model.folder)(*inputs), model.predict(window)
     assert len(got) >= count

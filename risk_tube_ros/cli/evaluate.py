@@ -10,6 +10,7 @@ from risk_tube_ros.drives.sources import find_drives
 from risk_tube_ros.evaluation.measure import measured, model_named
 from risk_tube_ros.evaluation.outcomes import Outcomes
 from risk_tube_ros.evaluation.report import as_html, as_text
+from risk_tube_ros.evaluation.runs import TOO_SHORT
 from risk_tube_ros.evaluation.summary import summarise
 from risk_tube_ros.support.errors import InputError
 from risk_tube_ros.support.files import refuse_overwriting, write_text
@@ -34,9 +35,7 @@ def main(options: Options) -> None:
     calibration, _ = Calibration.of(model, options.calibration)
     results = list(in_parallel(partial(measured, options, options.plan), paths, "evaluating"))
     if not (parts := [rows for rows, _ in results if rows]):
-        raise InputError(
-            "no frame has both an object and 4 s of drive after it: name longer drives"
-        )
+        raise InputError(TOO_SHORT)
 
     summary = summarise(Outcomes.join(parts), calibration, options.coverage)
     print(as_text(summary))

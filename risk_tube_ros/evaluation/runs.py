@@ -22,6 +22,7 @@ from risk_tube_ros.settings import TubeSettings
 from risk_tube_ros.support.errors import InputError
 from risk_tube_ros.tracking.tracker import Tracker
 
+TOO_SHORT = "no frame has both an object and 4 s of drive after it: name longer drives"
 WARM_UP = 1.0  # s at a drive's start that are not measured, since the window is still filling
 
 

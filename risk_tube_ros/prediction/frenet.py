@@ -19,6 +19,7 @@ class FrenetTracks(Rows):
     along: Array  # m along the path, of the centre
     left: Array  # m to the left of the path, of the centre
     tangents: Array  # the path's direction there
+    path_velocities: Array  # complex: along the path, and to its left
     half_along: Array  # half the footprint's extent along the path
     half_across: Array
 
@@ -30,7 +31,9 @@ class FrenetTracks(Rows):
         along, left, tangents = path.locate(centres)
         velocities = velocities_of(states) / ego.heading
         extents = half_extents(axes / tangents, sizes[:, 0], sizes[:, 1])
-        return cls(centres, velocities, axes, sizes, along, left, tangents, *extents)
+        return cls(
+            centres, velocities, axes, sizes, along, left, tangents, velocities / tangents, *extents
+        )
 
     @property
     def near_end(self) -> Array:
@@ -41,11 +44,6 @@ class FrenetTracks(Rows):
     def near_side(self) -> Array:
         """Distance from the path to each footprint; negative if the path crosses it."""
         return np.abs(self.left) - self.half_across
-
-    @property
-    def path_velocities(self) -> Array:
-        """Complex: along the path, and to its left."""
-        return self.velocities / self.tangents
 
     @property
     def sight_lines(self) -> Array:

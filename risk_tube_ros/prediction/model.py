@@ -8,6 +8,7 @@ import numpy as np
 
 from risk_tube_ros.geometry.risk import STEPS
 from risk_tube_ros.prediction.appearance import Encoder
+from risk_tube_ros.prediction.features import FIRST_RELEASE, FeatureNames
 from risk_tube_ros.prediction.window import Window
 from risk_tube_ros.support.arrays import Array, Rows
 from risk_tube_ros.support.errors import InputError
@@ -21,10 +22,11 @@ Variant = Literal["kinematic", "visual"]
 
 
 class Manifest(Stored):
-    """Its format version also stands for the layout of the network's inputs and outputs."""
+    FORMAT = 2
 
     variant: Variant
     hashes: dict[str, str]  # of each ONNX file
+    features: FeatureNames = FIRST_RELEASE
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,8 @@ class Model:
     def __init__(self, name: str) -> None:
         self.folder = model_folder(name)
         self.manifest = Manifest.load(self.folder / MANIFEST)
+        if unknown := self.manifest.features.unknown:
+            raise InputError(f"{self.folder} takes the feature {unknown[0]}: upgrade risk_tube_ros")
         self._network = open_session(self._verified(NETWORK))
         visual = self.manifest.variant == "visual"
         self.encoder = Encoder(self._verified(ENCODER)) if visual else None
@@ -71,7 +75,7 @@ class Model:
     def predict(self, window: Window) -> Prediction:
         if not len(window.now.tracks):  # ONNX Runtime aborts on an LSTM without rows
             return NOTHING
-        outputs = self._network.run(None, window.inputs(bool(self.encoder)))
+        outputs = self._network.run(None, window.inputs(self.manifest.features, bool(self.encoder)))
         if not all(np.isfinite(output).all() for output in outputs):
             raise FloatingPointError("the network's output is not finite")
         logits, categories, regions, approach = (output.astype(float) for output in outputs)

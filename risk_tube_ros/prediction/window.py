@@ -11,9 +11,10 @@ from risk_tube_ros.ego.motion import EgoMotion
 from risk_tube_ros.ego.predicted_path import predict_path
 from risk_tube_ros.geometry.risk import STEP
 from risk_tube_ros.prediction.appearance import LOOK_FEATURES, SCENE_SHAPE, Encoder
+from risk_tube_ros.prediction.features import FeatureNames
 from risk_tube_ros.prediction.frenet import FrenetTracks
 from risk_tube_ros.prediction.phantoms import Occluders, given_phantoms, phantoms_behind
-from risk_tube_ros.prediction.scene import EGO_FEATURES, OBJECT_FEATURES, Scene
+from risk_tube_ros.prediction.scene import Scene
 from risk_tube_ros.sensing.validation import ValidFrame
 from risk_tube_ros.settings import TubeSettings
 from risk_tube_ros.support.arrays import Array, lookup
@@ -38,14 +39,14 @@ class Window:
                 table[present, slot] = values.take(index[present], 0)
         return table
 
-    def inputs(self, visual: bool = False) -> dict[str, Array]:
+    def inputs(self, names: FeatureNames, visual: bool = False) -> dict[str, Array]:
         """What the network takes."""
-        absent = np.zeros(EGO_FEATURES, np.float32)
-        objects = [frame.object_features if frame else None for frame in self.frames]
+        absent = np.zeros(len(names.ego), np.float32)
+        objects = [names.of(each, "objects") if each else None for each in self.frames]
         inputs = {
-            "objects": self.aligned(objects, OBJECT_FEATURES),
-            "ego": np.array([[frame.ego_features if frame else absent for frame in self.frames]]),
-            "steps": self.now.step_features,
+            "objects": self.aligned(objects, len(names.objects)),
+            "ego": np.array([[names.of(each, "ego") if each else absent for each in self.frames]]),
+            "steps": names.of(self.now, "steps"),
         }
         if visual:
             seen = [frame.appearance if frame else None for frame in self.frames]

@@ -9,8 +9,9 @@ import numpy as np
 
 from risk_tube_ros.drives.settings import DriveSettings
 from risk_tube_ros.evaluation.labels import Labels
-from risk_tube_ros.evaluation.runs import labelled_drive, labelled_windows
+from risk_tube_ros.evaluation.runs import TOO_SHORT, labelled_drive, labelled_windows
 from risk_tube_ros.prediction.appearance import Encoder
+from risk_tube_ros.prediction.features import FeatureNames
 from risk_tube_ros.prediction.window import Window
 from risk_tube_ros.support.arrays import Array, Rows, columns
 from risk_tube_ros.support.errors import InputError
@@ -44,25 +45,18 @@ class Examples:
     objects: ObjectExamples
 
     @classmethod
-    def of(cls, window: Window, labels: Labels, visual: bool) -> "Examples":
+    def of(cls, window: Window, labels: Labels, names: FeatureNames, visual: bool) -> "Examples":
         now, count = window.now, len(window.now.tracks)
-        inputs = {"looks": np.zeros((count, 0)), "clip": np.zeros((1, 0)), **window.inputs(visual)}
-        inputs = {name: array.astype(np.float16) for name, array in inputs.items()}
+        inputs = {"looks": np.zeros((count, 0)), "clip": np.zeros((1, 0))}
+        inputs |= {key: x.astype(np.float16) for key, x in window.inputs(names, visual).items()}
         at, labels = now.frenet, labels[:count]
         miss = (labels.positions - now.extrapolated) * at.sight_lines[:, None].conj()
-        closing = now.ego.speed - at.path_velocities.real
-        approach = columns(labels.distances - at.near_end, labels.closing_speeds - closing)
-        errors = (each.astype(np.float16) for each in (columns(miss.real, miss.imag), approach))
-        objects = (
-            inputs["objects"],
-            inputs["steps"],
-            inputs["looks"],
-            labels.steps,
-            labels.categories,
-        )
+        approach = labels.distances - at.near_end, labels.closing_speeds - now.closing_speeds
+        errors = (columns(*each).astype(np.float16) for each in ((miss.real, miss.imag), approach))
+        objects = [inputs[key] for key in ("objects", "steps", "looks")]
         return cls(
             FrameExamples(inputs["ego"], inputs["clip"], np.array([count])),
-            ObjectExamples(*objects, *errors),
+            ObjectExamples(*objects, labels.steps, labels.categories, *errors),
         )
 
     @classmethod
@@ -84,32 +78,22 @@ class Examples:
 
 
 def examples_of(
-    paths: Sequence[Path], settings: DriveSettings, encoder: Path | None = None
+    paths: Sequence[Path], settings: DriveSettings, names: FeatureNames, encoder: Path | None = None
 ) -> Examples:
-    parts = list(
-        filter(None, in_parallel(partial(_of_drive, settings, encoder), paths, "tracking"))
-    )
-    if not parts:
-        raise InputError(
-            "no frame has both an object and 4 s of drive after it: name longer drives"
-        )
+    work = partial(_of_drive, settings, names, encoder)
+    if not (parts := list(filter(None, in_parallel(work, paths, "tracking")))):
+        raise InputError(TOO_SHORT)
     return Examples.join(parts)
 
 
-def _of_drive(settings: DriveSettings, encoder: Path | None, path: Path) -> Examples | None:
-    drive = labelled_drive(path, settings, encoder is not None, hindsight=True)
-    if encoder and not any(frame.image for frame in drive.frames()):
-        raise InputError(
-            f"{path} has no images, which the visual variant learns from: name drives that have"
-        )
-    labelled = labelled_windows(
-        drive, settings, _encoder(encoder) if encoder else None, SPACING, warm_up=0
-    )
-    parts = [
-        Examples.of(window, labels, encoder is not None)
-        for window, labels in labelled
-        if len(window.now.tracks)
-    ]
+def _of_drive(
+    settings: DriveSettings, names: FeatureNames, encoder: Path | None, path: Path
+) -> Examples | None:
+    drive = labelled_drive(path, settings, visual := bool(encoder), hindsight=True)
+    if visual and not any(frame.image for frame in drive.frames()):
+        raise InputError(f"{path} has no images: name drives that have, for the visual variant")
+    labelled = labelled_windows(drive, settings, _encoder(encoder) if visual else None, SPACING, 0)
+    parts = [Examples.of(each, true, names, visual) for each, true in labelled if each.now.tracks]
     return Examples.join(parts) if parts else None
 
 

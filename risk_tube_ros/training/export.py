@@ -10,7 +10,6 @@ from torch import Tensor, nn
 
 from risk_tube_ros.geometry.risk import STEPS
 from risk_tube_ros.prediction.appearance import INPUT_SIZE, LOOK_FEATURES, SCENE_SHAPE
-from risk_tube_ros.prediction.scene import EGO_FEATURES, OBJECT_FEATURES, STEP_FEATURES
 from risk_tube_ros.prediction.window import AGES
 from risk_tube_ros.training.network import RiskNetwork
 from risk_tube_ros.training.vision import FrameEncoder
@@ -53,9 +52,9 @@ class _OneWindow(nn.Module):
 
 def export_network(network: RiskNetwork, path: Path) -> None:
     inputs = {
-        "objects": torch.ones(2, len(AGES), OBJECT_FEATURES),
-        "ego": torch.ones(1, len(AGES), EGO_FEATURES),
-        "steps": torch.ones(2, STEPS, STEP_FEATURES),
+        "objects": torch.ones(2, len(AGES), len(network.features.objects)),
+        "ego": torch.ones(1, len(AGES), len(network.features.ego)),
+        "steps": torch.ones(2, STEPS, len(network.features.steps)),
     }
     if network.sight:
         inputs["looks"] = torch.ones(2, len(AGES), LOOK_FEATURES)

@@ -8,6 +8,7 @@ from typing import Any
 import lightning
 from safetensors.torch import load_file, save
 
+from risk_tube_ros.prediction.features import FeatureNames
 from risk_tube_ros.prediction.model import (
     CARD,
     ENCODER,
@@ -29,7 +30,8 @@ FINE_TUNING = 0.1  # of the learning rate
 
 
 def load_network(folder: Path) -> RiskNetwork:
-    network = RiskNetwork(Manifest.load(folder / MANIFEST).variant == "visual")
+    manifest = Manifest.load(folder / MANIFEST)
+    network = RiskNetwork(manifest.features, manifest.variant == "visual")
     _load_weights(network, folder)
     return network.eval()
 
@@ -39,18 +41,19 @@ def train_model(
     variant: Variant,
     start: Path | None,
     seed: int,
-    examples: Callable[[Path | None], Examples],
+    examples: Callable[[FeatureNames, Path | None], Examples],
     card: str,
     **trainer: Any,
 ) -> bool:
     """Work goes into a folder beside `output`, from which an interrupted run resumes.
 
-    `examples` takes the image encoder's file. True in the process that wrote the model.
+    `examples` takes the features and the image encoder's file. True in the process that wrote it.
     """
     lightning.seed_everything(seed, verbose=False)
     work = work_folder(output)
     work.mkdir(exist_ok=True)
-    network, encoder = RiskNetwork(variant == "visual"), None
+    features = Manifest.load(start / MANIFEST).features if start else FeatureNames()
+    network, encoder = RiskNetwork(features, variant == "visual"), None
     if network.sight:
         backbone, encoder = pretrained_backbone(), work / ENCODER
         network.sight.inflate(backbone)
@@ -61,7 +64,7 @@ def train_model(
         _load_weights(network, start)
 
     if not (cache := work / "examples.npz").exists():
-        examples(encoder).save(cache)
+        examples(features, encoder).save(cache)
     data = Examples.load(cache)
     training = Training(network, LEARNING_RATE * (FINE_TUNING if start else 1))
     if not fit(training, data, work / "checkpoints", **trainer).is_global_zero:
@@ -74,7 +77,7 @@ def train_model(
         if encoder:
             shutil.copy(encoder, folder)
         hashes = {path.name: digest(path) for path in folder.glob("*.onnx")}
-        Manifest(variant=variant, hashes=hashes).save(folder / MANIFEST)
+        Manifest(variant=variant, hashes=hashes, features=features).save(folder / MANIFEST)
         risky = data.objects.truth.any(1).mean()
         facts = f"| Examples | {len(data.objects):,} objects in {len(data.frames):,} windows, "
         facts += f"{risky:.0%} of them risky |\n"

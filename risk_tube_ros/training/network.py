@@ -7,20 +7,14 @@ import torch
 from torch import Tensor, nn
 
 from risk_tube_ros.geometry.risk import Category
-from risk_tube_ros.prediction.scene import (
-    EGO_FEATURES,
-    OBJECT_FEATURES,
-    PHANTOM,
-    PRESENT,
-    STEP_FEATURES,
-)
+from risk_tube_ros.prediction.features import FeatureNames
 from risk_tube_ros.training.vision import Sight
 
 WIDTH = 64
 
 
 class Outputs(NamedTuple):
-    """See tubes.model.Prediction."""
+    """See prediction.model.Prediction."""
 
     logits: Tensor
     categories: Tensor  # (N, len(Category)) logits
@@ -35,10 +29,11 @@ def mlp(*widths: int) -> nn.Sequential:
 
 
 class RiskNetwork(nn.Module):
-    def __init__(self, visual: bool = False) -> None:
+    def __init__(self, features: FeatureNames, visual: bool = False) -> None:
         super().__init__()
-        self.object_encoder = mlp(OBJECT_FEATURES, 2 * WIDTH, WIDTH)
-        self.ego_encoder = mlp(EGO_FEATURES, WIDTH, WIDTH)
+        self.features = features
+        self.object_encoder = mlp(len(features.objects), 2 * WIDTH, WIDTH)
+        self.ego_encoder = mlp(len(features.ego), WIDTH, WIDTH)
         self.to_ego = nn.Linear(WIDTH, WIDTH + 1)
         self.from_ego = mlp(2 * WIDTH, WIDTH, WIDTH)
         self.update = nn.Linear(WIDTH, WIDTH)
@@ -47,7 +42,7 @@ class RiskNetwork(nn.Module):
         self.context = nn.Linear(2 * WIDTH, WIDTH)
         # All steps share one head, which is told each step's extrapolated clearances. That is what
         # carries the network over from generated scenes to real ones.
-        self.step_encoder = nn.Linear(STEP_FEATURES, WIDTH)
+        self.step_encoder = nn.Linear(len(features.steps), WIDTH)
         self.step_head = mlp(WIDTH, WIDTH, 5)
         self.sight = Sight(WIDTH) if visual else None
 
@@ -71,8 +66,9 @@ class RiskNetwork(nn.Module):
     def pass_messages(
         self, nodes: Tensor, ego: Tensor, objects: Tensor, frames: Tensor | None
     ) -> Tensor:
-        present = objects[..., PRESENT, None].sign()
-        real = present - objects[..., PHANTOM, None].sign()  # phantoms listen, and say nothing
+        column = self.features.objects.index
+        present = objects[..., column("present"), None].sign()
+        real = present - objects[..., column("phantom"), None].sign()  # phantoms send no messages
         message = self.to_ego(nodes.relu())
         weight = message[..., :1].sigmoid() * real
         message = torch.cat([weight, weight * message[..., 1:]], -1)

@@ -25,7 +25,7 @@ def pretrained_backbone() -> Any:
 
 
 class FrameEncoder(nn.Module):
-    """Becomes encoder.onnx; see scene/appearance.py."""
+    """Becomes encoder.onnx; see prediction/appearance.py."""
 
     def __init__(self, backbone: Any) -> None:
         super().__init__()

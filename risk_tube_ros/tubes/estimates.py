@@ -33,7 +33,7 @@ class Estimates(Rows):
             regions[..., 2:],
             at.near_end + approach[:, 0],
             approach[:, 2],
-            now.ego.speed - at.path_velocities.real + approach[:, 1],
+            now.closing_speeds + approach[:, 1],
             approach[:, 3],
         )
 
