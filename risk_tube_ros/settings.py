@@ -1,9 +1,9 @@
 """Every setting, declared once. Flags, ROS parameters and docs/settings.md come from here."""
 
 import difflib
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, ClassVar, Literal, TypeVar
 
 from pydantic import BeforeValidator, ConfigDict, Field, ValidationError
 
@@ -17,6 +17,7 @@ SettingsT = TypeVar("SettingsT", bound="Settings")
 
 class Settings(Record):
     model_config = ConfigDict(use_attribute_docstrings=True)
+    IGNORED: ClassVar[Collection[str]] = ()  # inherited settings that do not act on a command
 
 
 class ImageSettings(Settings):

@@ -5,9 +5,10 @@ from typing import Annotated
 
 from tabulate import tabulate
 
-from risk_tube_ros.cli.options import POSITIONAL
+from risk_tube_ros.cli.options import POSITIONAL, PUBLISHING
 from risk_tube_ros.conformal.buffer_zones import Group
-from risk_tube_ros.conformal.calibration import COMFORT, Calibration, Sample, cell_name
+from risk_tube_ros.conformal.calibration import Calibration, Sample, cell_name
+from risk_tube_ros.conformal.tuning import COMFORT
 from risk_tube_ros.drives.settings import DriveSettings
 from risk_tube_ros.drives.sources import find_drives
 from risk_tube_ros.evaluation.calibrate import combine
@@ -22,8 +23,12 @@ from risk_tube_ros.support.quantile import tracks_needed
 
 class Options(DriveSettings):
     """Fit a model's buffer zones to drives that it was not trained on. A recording without labels
-    needs odometry: it is labelled by hindsight, and can only widen the model's own zones."""
+    needs odometry: it is labelled by hindsight, and can only widen the model's own zones.
 
+    Example: risk-tube calibrate my_drive.mcap --config my_vehicle.yaml -o my_calibration.json
+    """
+
+    IGNORED = PUBLISHING
     drives: Annotated[tuple[Path, ...], POSITIONAL]
     """Drives, or folders of them."""
     output: Path | None = None

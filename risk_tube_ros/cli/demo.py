@@ -13,8 +13,12 @@ LEGEND = (
 
 
 class Options(DriveSettings):
-    """Play a drive through both ROS 2 nodes, and print what a subscriber receives."""
+    """Play a drive through both ROS 2 nodes, and print what a subscriber receives.
 
+    Example: risk-tube demo clip.mp4 --fov 90 --video demo.webm
+    """
+
+    IGNORED = ("objects_topic",)
     input: Annotated[Path, POSITIONAL] = Path("sample")
     """Anything that `risk-tube run` takes."""
     video: Path = Path("demo.webm")

@@ -9,7 +9,16 @@ from risk_tube_ros.support.errors import InputError, missing_module
 
 
 class Options(DetectorSettings, TubeSettings):  # type: ignore[misc]
-    """Check this installation, and say how to fix it."""
+    """Check this installation, and say how to fix it.
+
+    Example: risk-tube doctor --config my_vehicle.yaml
+    """
+
+    IGNORED = {*TubeSettings.model_fields, "min_score", "sky"} - {
+        "model",
+        "calibration",
+        "extension",
+    }
 
 
 class Absent(Exception):

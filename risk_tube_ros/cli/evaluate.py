@@ -18,8 +18,12 @@ from risk_tube_ros.support.processes import in_parallel
 
 
 class Options(DriveSettings):
-    """Measure the whole pipeline on labelled drives."""
+    """Measure the whole pipeline on labelled drives.
 
+    Example: risk-tube evaluate drives --model mine -o report
+    """
+
+    IGNORED = "braking", "publish_all"
     drives: Annotated[tuple[Path, ...], POSITIONAL]
     """Drives, or folders of them."""
     output: Path = Path("evaluation.json")

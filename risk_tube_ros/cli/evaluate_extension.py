@@ -4,7 +4,7 @@ from typing import Annotated
 import numpy as np
 from tabulate import tabulate
 
-from risk_tube_ros.cli.options import POSITIONAL
+from risk_tube_ros.cli.options import POSITIONAL, PREDICTING, PUBLISHING, SCORING
 from risk_tube_ros.detection.extension import Extension
 from risk_tube_ros.drives.settings import DriveSettings
 from risk_tube_ros.drives.sources import find_drives
@@ -13,8 +13,12 @@ from risk_tube_ros.evaluation.boxes.pairs import box_pairs
 
 
 class Options(DriveSettings):
-    """Measure a detector's boxes before and after their extension."""
+    """Measure a detector's boxes before and after their extension.
 
+    Example: risk-tube evaluate-extension labelled --detector mine.onnx --extension extension.json
+    """
+
+    IGNORED = PREDICTING | SCORING | PUBLISHING - {"extension", "containment"}
     inputs: Annotated[tuple[Path, ...], POSITIONAL]
     """Folders with image_2/ and label_2/ as in KITTI, or labelled drives."""
 

@@ -19,7 +19,10 @@ from risk_tube_ros.support.sessions import gpu_present
 
 class Options(Settings):
     """Export a detector from transformers as one ONNX file. By default it goes into the cache,
-    where the nodes find it: in int8 for the CPU, and in FP16 too if there is a GPU."""
+    where the nodes find it: in int8 for the CPU, and in FP16 too if there is a GPU.
+
+    Example: risk-tube export-detector facebook/detr-resnet-50 --pixels 300000
+    """
 
     name: Annotated[str, POSITIONAL] = "facebook/detr-resnet-50"
     """The model's name on the Hugging Face Hub, or its folder."""

@@ -3,7 +3,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from risk_tube_ros.cli.options import POSITIONAL
+from risk_tube_ros.cli.options import POSITIONAL, PREDICTING, PUBLISHING, SCORING
 from risk_tube_ros.detection.extension import Extension
 from risk_tube_ros.drives.settings import DriveSettings
 from risk_tube_ros.drives.sources import find_drives
@@ -13,8 +13,12 @@ from risk_tube_ros.support.files import refuse_overwriting
 
 class Options(DriveSettings):
     """Fit the extension boxes to a detector. With --extension, that file's head is kept and only
-    its margins are calibrated."""
+    its margins are calibrated.
 
+    Example: risk-tube fit-extension labelled --detector mine.onnx -o extension.json
+    """
+
+    IGNORED = PREDICTING | SCORING | PUBLISHING - {"extension"}
     inputs: Annotated[tuple[Path, ...], POSITIONAL]
     """Folders with image_2/ and label_2/ as in KITTI, or labelled drives."""
     output: Path

@@ -12,7 +12,10 @@ from risk_tube_ros.support.processes import in_parallel
 
 
 class Options(Settings):
-    """Generate drives of 10 s, split 8:1:1 into train/, calibration/ and test/."""
+    """Generate drives of 10 s, split 8:1:1 into train/, calibration/ and test/.
+
+    Example: risk-tube generate -o drives --drives 400
+    """
 
     output: Path
     """A new folder."""

@@ -2,8 +2,10 @@
 
 import argparse
 from collections.abc import Sequence
+from functools import partial
+from inspect import cleandoc
 from pathlib import Path
-from typing import Any, NoReturn, get_origin
+from typing import Any, NoReturn, get_args, get_origin
 
 from pydantic.fields import FieldInfo
 
@@ -13,6 +15,13 @@ from risk_tube_ros.support.errors import InputError
 
 POSITIONAL = "is given without a flag"
 ALIASES = {"output": ["-o"], "publish_all": ["--all"]}
+CONFIG = "Settings as YAML, or a ROS parameter file. docs/settings.md lists them all."
+# Settings by the stage that they act on, for the commands that lack that stage.
+PUBLISHING = {"braking", "online", "hold", "publish_all", "extension", "containment"}
+SCORING = {"model", "calibration", "coverage", "camera_to_bumper"}
+PREDICTING = {"phantoms", "vehicle_width"}
+DETECTING = {"detector", "provider", "min_score", "sky", "classes", "threads"}
+TRACKING = {"camera_height", "camera_pitch", "camera_y", "speed", "max_boxes"}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -21,20 +30,25 @@ class _Parser(argparse.ArgumentParser):
 
 
 def parse(kind: type[SettingsT], program: str, arguments: Sequence[str]) -> SettingsT:
-    """Flags override `--config`, which overrides the defaults."""
+    """Flags override `--config`, which overrides the defaults.
+
+    Every setting is accepted, so that one list can serve all commands. The help leaves out those
+    in the command's IGNORED, which do not act on it.
+    """
     parser = _Parser(
-        program, description=kind.__doc__, argument_default=argparse.SUPPRESS, allow_abbrev=False
+        program,
+        description=cleandoc(kind.__doc__ or ""),
+        formatter_class=partial(argparse.RawDescriptionHelpFormatter, max_help_position=30),
+        argument_default=argparse.SUPPRESS,
+        allow_abbrev=False,
     )
-    parser.add_argument(
-        "--config", type=Path, metavar="FILE", help="Settings as YAML, or a ROS parameter file."
-    )
+    places, ignored = [], kind.IGNORED
     for owner in kind.__mro__:
-        names = [
-            name for name in vars(owner).get("__annotations__", ()) if name in kind.model_fields
-        ]
-        group = parser if owner is kind or not names else parser.add_argument_group(owner.__doc__)
-        for name in names:
-            _add(group, name, kind.model_fields[name])
+        group = parser if owner is kind else parser.add_argument_group(_title(owner))
+        for name in filter(kind.model_fields.get, vars(owner).get("__annotations__", ())):
+            places += [_add(group, name, kind.model_fields[name], name in ignored)]
+    parser.usage = " ".join(["%(prog)s", *filter(None, places), "[OPTION ...]"])
+    parser.add_argument("--config", type=Path, metavar="FILE", help=CONFIG)
 
     given, others = parser.parse_known_args(arguments)
     values = vars(given)
@@ -47,16 +61,26 @@ def parse(kind: type[SettingsT], program: str, arguments: Sequence[str]) -> Sett
     return checked(kind, {**(read_config(config) if config else {}), **values})
 
 
-def _add(parser: Any, name: str, field: FieldInfo) -> None:
+def _title(owner: type) -> str:
+    return (owner.__doc__ or "").rstrip(".")
+
+
+def _add(parser: Any, name: str, field: FieldInfo, hidden: bool) -> str:
+    """Returns how the usage line shows it, if it does."""
     shown = not field.is_required() and field.default is not None and field.default is not False
-    text = f"{field.description or ''}{f' Default: {field.default}.' * shown}".replace("%", "%%")
+    default = f" Default: {field.default}." * shown
+    text = argparse.SUPPRESS if hidden else f"{field.description}{default}".replace("%", "%%")
     flags = [*ALIASES.get(name, []), f"--{name.replace('_', '-')}"]
     if POSITIONAL in field.metadata:
-        count = (
-            "+" if get_origin(field.annotation) is tuple else None if field.is_required() else "?"
-        )
+        several, required = get_origin(field.annotation) is tuple, field.is_required()
+        count = "+" if several else None if required else "?"
         parser.add_argument(name, nargs=count, metavar=name.upper(), help=text)
-    elif field.annotation is bool:
+        return f"{name.upper()}{'...' * several}" if required else f"[{name.upper()}]"
+    if field.annotation is bool:
         parser.add_argument(*flags, dest=name, action=argparse.BooleanOptionalAction, help=text)
     else:
-        parser.add_argument(*flags, dest=name, required=field.is_required(), help=text)
+        value = "PATH" if Path in (field.annotation, *get_args(field.annotation)) else "X"
+        parser.add_argument(
+            *flags, dest=name, metavar=value, required=field.is_required(), help=text
+        )
+    return f"{flags[0]} {name.upper()}" * field.is_required()

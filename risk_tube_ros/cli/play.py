@@ -3,7 +3,14 @@ from typing import Annotated
 
 from pydantic import Field
 
-from risk_tube_ros.cli.options import POSITIONAL
+from risk_tube_ros.cli.options import (
+    DETECTING,
+    POSITIONAL,
+    PREDICTING,
+    PUBLISHING,
+    SCORING,
+    TRACKING,
+)
 from risk_tube_ros.drives.settings import DriveSettings
 from risk_tube_ros.drives.sources import open_drive
 from risk_tube_ros.ros.wiring import ROLE_NAME, bridge_topics
@@ -12,8 +19,12 @@ from risk_tube_ros.support.progress import progress
 
 class Options(DriveSettings):
     """Publish a drive on the CARLA bridge's topics, with /clock. One without images gives
-    /detections instead."""
+    /detections instead.
 
+    Example: risk-tube play my_drive.mcap --rate 0.5 --loop
+    """
+
+    IGNORED = DETECTING | TRACKING | PREDICTING | SCORING | PUBLISHING | {"objects_topic"}
     input: Annotated[Path, POSITIONAL] = Path("sample")
     """Anything that `risk-tube run` takes."""
     role_name: str = Field(ROLE_NAME, pattern=r"^[A-Za-z_]\w*$")

@@ -27,8 +27,12 @@ JSON_LINE = orjson.OPT_APPEND_NEWLINE | orjson.OPT_SERIALIZE_NUMPY
 
 
 class Options(DriveSettings):
-    """Tubes for a recorded drive, one line of JSON for each frame. Needs no ROS."""
+    """Tubes for a recorded drive, one line of JSON for each frame. Needs no ROS.
 
+    Example: risk-tube run my_drive.mcap --camera-height 1.4 -o tubes.jsonl --video tubes.webm
+    """
+
+    IGNORED = ("objects_topic",)
     input: Annotated[Path, POSITIONAL]
     """A bag, a video, a folder of images, a KITTI or MCR sequence, or the word `sample`."""
     output: Path | None = None

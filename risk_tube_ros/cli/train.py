@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from risk_tube_ros.cli.options import POSITIONAL
+from risk_tube_ros.cli.options import POSITIONAL, PUBLISHING, SCORING
 from risk_tube_ros.drives.settings import DriveSettings
 from risk_tube_ros.drives.sources import find_drives
 from risk_tube_ros.prediction.model import Variant, model_folder
@@ -17,8 +17,12 @@ from risk_tube_ros.training.examples import examples_of
 
 class Options(DriveSettings):
     """Train a model. Drives without labels are labelled by hindsight. To resume an interrupted
-    run, repeat its command."""
+    run, repeat its command.
 
+    Example: risk-tube train my_drive.mcap --start-from kinematic -o mine
+    """
+
+    IGNORED = SCORING | PUBLISHING
     drives: Annotated[tuple[Path, ...], POSITIONAL]
     """Drives, or folders of them."""
     output: Path
