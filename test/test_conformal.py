@@ -6,7 +6,6 @@ from hypothesis.extra.numpy import arrays
 
 from risk_tube_ros.conformal.buffer_zones import (
     CELLS,
-    PRECISION,
     BufferZones,
     Group,
     nonconformity,
@@ -14,6 +13,7 @@ from risk_tube_ros.conformal.buffer_zones import (
 )
 from risk_tube_ros.conformal.calibration import Calibration, Sample
 from risk_tube_ros.conformal.online import OnlineState, OnlineThresholds, Source
+from risk_tube_ros.conformal.tuning import PRECISION
 from risk_tube_ros.geometry.risk import Category, State
 from risk_tube_ros.support.quantile import LowerTail
 

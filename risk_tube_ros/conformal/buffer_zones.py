@@ -8,12 +8,11 @@ from enum import IntEnum
 
 import numpy as np
 
+from risk_tube_ros.conformal import tuning
 from risk_tube_ros.geometry.risk import Category, State, hull
 from risk_tube_ros.geometry.road_users import VULNERABLE
 from risk_tube_ros.support.arrays import Array
 
-PRECISION = 0.83  # of steps in state `risk`; 0.8 is promised, and detectors differ
-TUBE_COST = 0.5  # logits; from 0 to 1.5 it makes little difference
 NEVER = 99.0  # an upper threshold that no score reaches
 
 
@@ -52,7 +51,7 @@ def capped_scores(logits: Array) -> Array:
     odds = np.exp(np.minimum(logits, 30))
     scores = odds / (1 + odds) + 1e-30
     length = scores.sum(-1, keepdims=True) / scores.max(-1, keepdims=True)
-    return np.minimum(logits, logits.max(-1, keepdims=True) - np.log(length) - TUBE_COST)
+    return np.minimum(logits, logits.max(-1, keepdims=True) - np.log(length) - tuning.TUBE_COST)
 
 
 def nonconformity(logits: Array, truth: Array) -> Array:
@@ -64,8 +63,8 @@ def nonconformity(logits: Array, truth: Array) -> Array:
 
 
 def precision_threshold(logits: Array, truth: Array) -> float:
-    """The lowest threshold at or above which the share PRECISION of the steps are true."""
+    """The lowest threshold at or above which the share tuning.PRECISION of the steps are true."""
     order = np.argsort(-logits, axis=None)
     precision = truth.ravel()[order].cumsum() / np.arange(2, truth.size + 2)
-    precise = np.flatnonzero(precision >= PRECISION)
+    precise = np.flatnonzero(precision >= tuning.PRECISION)
     return float(logits.ravel()[order[precise[-1]]]) if len(precise) else NEVER

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from pydantic import Field
 
+from risk_tube_ros.conformal import tuning
 from risk_tube_ros.conformal.buffer_zones import CELLS, NEVER, BufferZones, Group
 from risk_tube_ros.geometry.risk import STEPS, Category
 from risk_tube_ros.prediction.model import CALIBRATION, RiskModel
@@ -15,10 +16,8 @@ from risk_tube_ros.support.errors import InputError
 from risk_tube_ros.support.files import Record, Stored
 from risk_tube_ros.support.quantile import LowerTail, tracks_needed
 
-COMFORT = 4  # times the fewest tracks, before a cell stands alone; fewer make its threshold erratic
 ALL = "all"
 MARGINS = [*(f"region{step}" for step in range(STEPS)), "gap", "time_to_collision"]
-UNCALIBRATED_MARGIN = 6.0
 
 
 def cell_name(category: Category | None, group: Group | None) -> str:
@@ -83,7 +82,9 @@ class Calibration(Stored):
         """From the first sample that has them."""
         tails = [sample.margins for sample in self._samples(planned)]
         bounds = [[-t[name].bound(coverage) for t in tails if name in t] for name in MARGINS]
-        *regions, gap, time = (next(filter(np.isfinite, b), UNCALIBRATED_MARGIN) for b in bounds)
+        *regions, gap, time = (
+            next(filter(np.isfinite, b), tuning.UNCALIBRATED_MARGIN) for b in bounds
+        )
         return Margins(np.array(regions), gap, time)
 
     def _samples(self, planned: bool) -> list[Sample]:
@@ -124,4 +125,4 @@ def _first_bound(tails: list[LowerTail], coverage: float) -> float:
 
 
 def _ample(tail: LowerTail, coverage: float) -> bool:
-    return tail.tracks >= COMFORT * tracks_needed(coverage)
+    return tail.tracks >= tuning.COMFORT * tracks_needed(coverage)

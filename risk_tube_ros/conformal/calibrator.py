@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from risk_tube_ros.conformal import tuning
 from risk_tube_ros.conformal.buffer_zones import BufferZones, Group, groups_of, nonconformity
 from risk_tube_ros.conformal.calibration import Calibration
 from risk_tube_ros.conformal.hindsight import Hindsight
@@ -18,7 +19,6 @@ from risk_tube_ros.prediction.scene import Scene
 from risk_tube_ros.support.arrays import Array, lookup
 from risk_tube_ros.support.files import digest
 
-FEEDBACK_DELAY = 30.0  # s for which a frame can be labelled, and in which feedback mutes hindsight
 RECENT_TRACKS = 1000
 
 
@@ -72,11 +72,11 @@ class OnlineCalibrator:
         self._pending[now.stamp] = Published(
             tracks.ids, prediction.logits, *cells, states > 0, *terms
         )
-        while now.stamp - next(iter(self._pending)) > FEEDBACK_DELAY:
+        while now.stamp - next(iter(self._pending)) > tuning.FEEDBACK_DELAY:
             self._pending.popitem(last=False)
         self._since_feedback += now.frame.dt
         for stamp, risks in self._hindsight.update(now):
-            if self._since_feedback > FEEDBACK_DELAY and stamp in self._pending:
+            if self._since_feedback > tuning.FEEDBACK_DELAY and stamp in self._pending:
                 self._learn(Source.HINDSIGHT, self._pending[stamp], risks, STEP)
 
     def feedback(self, stamp: float, risks: Mapping[int, Array]) -> bool:

@@ -3,12 +3,11 @@
 from collections import deque
 from collections.abc import Iterator
 
+from risk_tube_ros.conformal import tuning
 from risk_tube_ros.geometry.ground import Ego
 from risk_tube_ros.geometry.risk import PATH_SECONDS, STEP, TICK, Sightings, Trajectory, true_risks
 from risk_tube_ros.prediction.scene import Scene
 from risk_tube_ros.support.arrays import Array
-
-SAMPLING = 0.09  # s between logged frames, at least
 
 
 def trusted(now: Scene) -> Array:
@@ -25,7 +24,7 @@ class Hindsight:
         log = self._log
         if not now.motion.measured:
             log.clear()
-        elif not log or now.stamp - log[-1][0] > SAMPLING:
+        elif not log or now.stamp - log[-1][0] > tuning.SAMPLING:
             log.append((now.stamp, now.ego, now.tracks.sightings(now.stamp)[trusted(now)]))
         while log and now.stamp - (stamp := log[0][0]) > PATH_SECONDS - TICK:
             stamps, egos, seen = zip(*log, strict=True)

@@ -6,12 +6,11 @@ from enum import Enum
 import numpy as np
 from pydantic import Field
 
+from risk_tube_ros.conformal import tuning
 from risk_tube_ros.conformal.buffer_zones import CELLS, BufferZones, Group
 from risk_tube_ros.support.arrays import Array
 from risk_tube_ros.support.files import Stored
 
-SHARED = 0.5  # how far a label moves the other categories of its group
-MEMORY = 2000.0  # s of risky tracks over which coverage is estimated
 SIZE = CELLS[0] * CELLS[1]
 
 
@@ -78,13 +77,13 @@ class OnlineThresholds:
         step, *limits = source.value
         update = np.zeros(CELLS)
         np.add.at(update, cells, step * seconds * (missed - (1 - coverage)))
-        update = (1 - SHARED) * update + SHARED * update.sum(0)
+        update = (1 - tuning.SHARED) * update + tuning.SHARED * update.sum(0)
         update[:, Group.PHANTOM] = 0
         self._widening[source] = (self._widening[source] + update).clip(*limits)
 
     def count(self, covered: Array, new_tracks: int, seconds: float) -> None:
         """Note which of one frame's risky objects were covered by the tubes that were sent."""
-        kept = np.exp(-seconds * len(covered) / MEMORY)
+        kept = np.exp(-seconds * len(covered) / tuning.COVERAGE_MEMORY)
         self._covered = float(kept * self._covered + seconds * covered.sum())
         self._risky = float(kept * self._risky + seconds * len(covered))
         self.tracks += new_tracks

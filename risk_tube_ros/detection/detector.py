@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 from platformdirs import user_cache_path
 
+from risk_tube_ros.detection import tuning
 from risk_tube_ros.detection.extension import Extension, box_features, extended, pooled
 from risk_tube_ros.detection.framing import Framing
 from risk_tube_ros.detection.layouts import class_count, read_output
@@ -20,13 +21,11 @@ from risk_tube_ros.support.arrays import Array
 from risk_tube_ros.support.errors import InputError
 from risk_tube_ros.support.sessions import BoundSession, gpu_present, open_session
 
-YOLO_SIZE, YOLO_SCORE = 640, 0.3
+YOLO_SIZE = 640
 # COCO detectors also see these in people's feet and hands.
 SPORTS_GEAR = "skis", "snowboard", "surfboard", "skateboard", "tennis racket", "frisbee"
 IGNORED = OFF_THE_GROUND.union(SPORTS_GEAR)
 USUAL_IMAGE = 800, 600
-LEVEL_SKY = 0.35  # of the image's height
-USUAL_VERTICAL_FOV = 35.0  # degrees; a narrow one, since that lifts the horizon fastest
 
 
 def cached_detector(gpu: bool = False) -> Path:
@@ -67,7 +66,9 @@ class Detector:
             height, width = image.shape[:2]
             raise InputError(f"{self.path} failed on a {width}x{height} image: {error}") from None
 
-        min_score = self.settings.min_score or float(self._metadata.get("min_score", YOLO_SCORE))
+        min_score = self.settings.min_score or float(
+            self._metadata.get("min_score", tuning.MIN_SCORE)
+        )
         boxes, scores, classes = read_output(
             output, framing.size, len(self._names) or None, min_score
         )
@@ -105,7 +106,9 @@ class Detector:
         fixed = (width, height) if isinstance(width, int) and isinstance(height, int) else None
         sky = self.settings.sky
         if sky is None:
-            sky = max(LEVEL_SKY - max(self.settings.camera_pitch, 0) / USUAL_VERTICAL_FOV, 0)
+            sky = max(
+                tuning.LEVEL_SKY - max(self.settings.camera_pitch, 0) / tuning.USUAL_VERTICAL_FOV, 0
+            )
         return Framing.squeezed(source, self._pixels, sky, fixed)
 
     def _tensor(self, canvas: Array) -> Array:

@@ -6,13 +6,11 @@ from math import sqrt
 
 import numpy as np
 
+from risk_tube_ros.detection import tuning
 from risk_tube_ros.support.arrays import Array, clamp
 from risk_tube_ros.support.pictures import scaled
 
 GRID = 32  # pixels; backbones halve the image five times
-FEWEST_ROWS = 10  # of that grid; DETR misjudges heights in flatter images
-MAX_ENLARGEMENT = 1.5
-SKY_SCALE = 0.46  # of the sky's height, against the rest
 GREY = 114  # YOLO's padding
 
 
@@ -45,14 +43,16 @@ class Framing:
         little more, and would cut off the heights that ranges are estimated from.
         """
         width, height = image
-        most = MAX_ENLARGEMENT**2 * width * height
-        sky = clamp((1 - pixels / most) / (1 - SKY_SCALE), 0, sky)  # a small image fits as it is
-        shrunk = 1 - sky * (1 - SKY_SCALE)
+        most = tuning.MAX_ENLARGEMENT**2 * width * height
+        sky = clamp(
+            (1 - pixels / most) / (1 - tuning.SKY_SCALE), 0, sky
+        )  # a small image fits as it is
+        shrunk = 1 - sky * (1 - tuning.SKY_SCALE)
         if size is None:
             cells = min(pixels, most) / GRID**2
-            rows = max(round(sqrt(cells * height * shrunk / width)), FEWEST_ROWS)
+            rows = max(round(sqrt(cells * height * shrunk / width)), tuning.FEWEST_ROWS)
             size = max(round(cells / rows), 2) * GRID, rows * GRID
-        kink = round(sky * height), round(sky * SKY_SCALE / shrunk * size[1])
+        kink = round(sky * height), round(sky * tuning.SKY_SCALE / shrunk * size[1])
         down = [(0, 0), *[kink] * all(kink), (height, size[1])]
         return cls(size, np.array([[0, width], [0, size[0]]]), np.array(down).T)
 

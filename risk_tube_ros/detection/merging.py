@@ -3,11 +3,11 @@
 import cv2
 import numpy as np
 
+from risk_tube_ros.detection import tuning
 from risk_tube_ros.geometry.boxes import assign, shared_area
 from risk_tube_ros.geometry.road_users import Kind
 from risk_tube_ros.sensing.frame import Detections
 
-SAME_OBJECT = 0.65  # IoU
 # A vehicle that is called both car and truck is one object; a person in front of it is another.
 FAMILIES = np.array([0, 1, 1, 2, 2, 2, 3])  # by Kind
 
@@ -18,7 +18,7 @@ def without_duplicates(found: Detections) -> Detections:
     rectangles = np.hstack([found.boxes[:, :2], found.boxes[:, 2:] - found.boxes[:, :2]])
     families = FAMILIES[found.kinds].tolist()
     kept = cv2.dnn.NMSBoxesBatched(
-        rectangles.tolist(), found.scores.tolist(), families, 0, SAME_OBJECT
+        rectangles.tolist(), found.scores.tolist(), families, 0, tuning.SAME_OBJECT
     )
     return found[np.ravel(kept).astype(int)]
 

@@ -16,11 +16,12 @@ from risk_tube_ros.drives.projection import truth_from_world
 from risk_tube_ros.drives.settings import DriveSettings
 from risk_tube_ros.drives.topics import choose_topics
 from risk_tube_ros.geometry.risk import Sightings, Trajectory
-from risk_tube_ros.sensing.assembler import WAIT, Assembler
+from risk_tube_ros.sensing.assembler import Assembler
 from risk_tube_ros.sensing.compose import Message
 from risk_tube_ros.sensing.convert import detections_of, sightings_of, stamp_of
 from risk_tube_ros.sensing.definitions import typestore
 from risk_tube_ros.sensing.frame import NANO, Frame
+from risk_tube_ros.sensing.tuning import WAIT
 from risk_tube_ros.support.errors import InputError
 
 SUFFIXES = {".mcap", ".db3", ".bag"}

@@ -4,16 +4,12 @@ from dataclasses import dataclass, replace
 from math import exp, remainder, tau
 from typing import NamedTuple, Protocol
 
+from risk_tube_ros.ego import tuning
 from risk_tube_ros.geometry.ground import Ego
 from risk_tube_ros.sensing.frame import Frame
 from risk_tube_ros.sensing.validation import ValidFrame
 from risk_tube_ros.settings import InputSettings
 from risk_tube_ros.support.arrays import clamp
-
-JUMP = 0.7  # m between two poses, beyond what the motion explains
-JUMP_YAW = 0.1  # rad, likewise
-SMOOTHING = 0.4  # s, of accelerations
-DEAD_RECKONING_NOISE = 2.0  # m^2/s^3
 
 
 class Estimate(NamedTuple):
@@ -33,7 +29,7 @@ def from_odometry(frame: Frame, predicted: Ego, settings: InputSettings) -> Esti
 
 def by_dead_reckoning(frame: Frame, predicted: Ego, settings: InputSettings) -> Estimate:
     speed = predicted.speed if settings.speed is None else settings.speed
-    return Estimate(replace(predicted, speed=speed, yaw_rate=0), DEAD_RECKONING_NOISE, False)
+    return Estimate(replace(predicted, speed=speed, yaw_rate=0), tuning.DEAD_RECKONING_NOISE, False)
 
 
 SOURCES: tuple[EgoSource, ...] = from_odometry, by_dead_reckoning
@@ -62,7 +58,11 @@ class EgoEstimator:
 
 
 def _following(last: EgoMotion, predicted: Ego, new: Estimate, dt: float) -> EgoMotion:
-    ego, continuous, share = new.ego, new.measured and last.measured, 1 - exp(-dt / SMOOTHING)
+    ego, continuous, share = (
+        new.ego,
+        new.measured and last.measured,
+        1 - exp(-dt / tuning.SMOOTHING),
+    )
     speeding = clamp((ego.speed - last.ego.speed) / dt, -15, 15) * continuous
     turning = clamp((ego.yaw_rate - last.ego.yaw_rate) / dt, -3, 3) * continuous
     acceleration = last.acceleration + share * (speeding - last.acceleration)
@@ -70,7 +70,7 @@ def _following(last: EgoMotion, predicted: Ego, new: Estimate, dt: float) -> Ego
 
     slack, jumped = 1 + 10 * dt**2, ego != predicted
     if continuous:
-        jumped = abs(ego.position - predicted.position) > JUMP * slack
-        jumped |= abs(remainder(ego.yaw - predicted.yaw, tau)) > JUMP_YAW * slack
+        jumped = abs(ego.position - predicted.position) > tuning.JUMP * slack
+        jumped |= abs(remainder(ego.yaw - predicted.yaw, tau)) > tuning.JUMP_YAW * slack
         predicted = replace(predicted, speed=ego.speed)
     return EgoMotion(*new, acceleration, yaw_acceleration, predicted if jumped else None)

@@ -4,18 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from risk_tube_ros.ego import tuning
 from risk_tube_ros.geometry.ground import Ego
 from risk_tube_ros.geometry.path import Path
 from risk_tube_ros.geometry.risk import PATH_SECONDS, STEP, STEP_MIDDLES, STEPS
 from risk_tube_ros.sensing.frame import Plan
 from risk_tube_ros.support.arrays import Array
 
-STRAIGHTENING = 2.5  # s in which a turn is expected to fade
-SHORTEST_TURN = 8.0  # m
-CRAWL = 1.5  # m/s; below it, yaw rate says little about curvature
-OFF_PLAN = 2.0  # m
-OFF_SCHEDULE = 1.0  # s, at the ego's speed
-LEAST_PLAN = 2.0  # s that a timed plan must still reach ahead
 SAMPLES = np.linspace(0, 1, 7)
 
 
@@ -40,8 +35,8 @@ def predict_path(ego: Ego, plan: Plan | None, now: float) -> PredictedPath:
 def _extrapolated(ego: Ego) -> PredictedPath:
     speed = max(ego.speed, 0.0)
     length = max(speed * PATH_SECONDS, 1.0)
-    fading = max(STRAIGHTENING * speed, SHORTEST_TURN)
-    turn = ego.yaw_rate / max(speed, CRAWL) * fading
+    fading = max(tuning.STRAIGHTENING * speed, tuning.SHORTEST_TURN)
+    turn = ego.yaw_rate / max(speed, tuning.CRAWL) * fading
     headings = np.exp(1j * turn * -np.expm1(-SAMPLES * length / fading))
     steps = (headings[1:] + headings[:-1]) * (length * SAMPLES[1] / 2)
     points = np.concatenate([[0], steps.cumsum()])
@@ -53,7 +48,7 @@ def _planned(ego: Ego, plan: Plan, now: float) -> PredictedPath | None:
     points, speed = ego.to_local(plan.points), max(ego.speed, 0.0)
     distances = np.concatenate([[0], np.abs(np.diff(points)).cumsum()])
     if plan.times is not None:
-        if plan.times[-1] < now + LEAST_PLAN:
+        if plan.times[-1] < now + tuning.LEAST_PLAN:
             return None
         driven = np.interp(now + np.arange(0, PATH_SECONDS + STEP, STEP), plan.times, distances)
         last = np.interp(STEP_MIDDLES, [0, plan.times[-1] - now - STEP], [0, 1]) >= 1
@@ -71,8 +66,8 @@ def _planned(ego: Ego, plan: Plan, now: float) -> PredictedPath | None:
         end, speeds = start + max(speed * PATH_SECONDS, 1.0), np.full(STEPS, speed)
 
     ahead = np.interp(np.linspace(start, min(end, distances[-1]), 13), distances, points)
-    late = (OFF_SCHEDULE * speed + abs(plan.lead)) * (plan.times is not None)
-    if abs(ahead[0].imag) > OFF_PLAN or abs(ahead[0].real) > OFF_PLAN + late:
+    late = (tuning.OFF_SCHEDULE * speed + abs(plan.lead)) * (plan.times is not None)
+    if abs(ahead[0].imag) > tuning.OFF_PLAN or abs(ahead[0].real) > tuning.OFF_PLAN + late:
         return None
     ahead -= ahead[0] * np.linspace(1, 0, len(ahead))  # from the ego, merging into the plan
     last_step = ahead[-1] - ahead[-2] if abs(ahead[-1]) > 2 else 1 + 0j

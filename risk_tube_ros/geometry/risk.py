@@ -10,6 +10,7 @@ from risk_tube_ros.geometry.path import Path
 from risk_tube_ros.geometry.road_users import VULNERABLE
 from risk_tube_ros.support.arrays import Array, Rows
 
+# The definition, which docs/method.md gives in words. The steps are the paper's.
 STEP = 0.5  # s
 STEPS = 8
 HORIZON = STEP * STEPS

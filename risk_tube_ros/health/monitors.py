@@ -7,15 +7,10 @@ import numpy as np
 from risk_tube_ros.conformal.buffer_zones import Group
 from risk_tube_ros.conformal.calibrator import OnlineCalibrator
 from risk_tube_ros.geometry.camera import Camera
+from risk_tube_ros.health import tuning
 from risk_tube_ros.health.status import Reason
 from risk_tube_ros.prediction.model import RiskModel
 from risk_tube_ros.prediction.scene import Scene
-
-REVERSING = -0.5  # m/s
-PERSON_HEIGHT = 1.7  # m
-SMALLEST_BOX = 16.0  # pixels of height that detectors find reliably
-LONGEST_RANGE = 100.0  # m
-REACTION = 0.3  # s
 
 
 class Monitor(Protocol):
@@ -30,7 +25,7 @@ def monitors(model: RiskModel, calibrator: OnlineCalibrator) -> list[Monitor]:
 
     return [
         lambda now: Reason.NO_ODOMETRY.when(not now.motion.measured),
-        lambda now: Reason.REVERSING.when(now.ego.speed < REVERSING),
+        lambda now: Reason.REVERSING.when(now.ego.speed < tuning.REVERSING_SPEED),
         lambda now: Reason.ASSUMED_CAMERA.when(now.frame.camera.assumed),
         lambda now: Reason.BAD_BOXES.when(now.frame.bad_boxes),
         lambda now: Reason.BOXES_DROPPED.when(now.frame.dropped_boxes),
@@ -42,10 +37,10 @@ def monitors(model: RiskModel, calibrator: OnlineCalibrator) -> list[Monitor]:
 
 def valid_range(camera: Camera) -> float:
     """The distance in m at which a person is still large enough to be detected."""
-    return min(camera.fy * PERSON_HEIGHT / SMALLEST_BOX, LONGEST_RANGE)
+    return min(camera.fy * tuning.PERSON_HEIGHT / tuning.SMALLEST_BOX, tuning.LONGEST_RANGE)
 
 
 def stopping_distance(now: Scene) -> Reason:
     speed = max(now.ego.speed, 0.0)
-    distance = speed * REACTION + speed**2 / (2 * now.settings.braking)
+    distance = speed * tuning.REACTION + speed**2 / (2 * now.settings.braking)
     return Reason.TOO_FAST.when(distance > valid_range(now.frame.camera))

@@ -9,16 +9,10 @@ import numpy as np
 from risk_tube_ros.geometry.path import Path
 from risk_tube_ros.geometry.risk import State
 from risk_tube_ros.health.status import Status
+from risk_tube_ros.planning import tuning
 from risk_tube_ros.settings import GovernorSettings
 from risk_tube_ros.support.arrays import Array
 from risk_tube_ros.tubes.result import Tubes
-
-EMERGENCY_BRAKING = 7.0  # m/s^2; others may brake so, and the ego may for what is only possible
-PASSING_SPEED = 2.5  # m/s past a risk that stays beside the ego's own track
-AMBIGUOUS_SPEED = 5.0  # m/s; the least that a doubt or a phantom asks for
-EASING = 0.25  # m/s by which those may undercut the present speed, which is gentle braking
-ELBOW_ROOM = 1.4  # m from the path's middle to a footprint that the ego can pass
-CREEP = 0.5  # m/s; a standing ego does not start for less
 
 
 class Hazard(NamedTuple):
@@ -81,7 +75,7 @@ class Governor:
         limits += [self._for(each, ego_speed, path) for each in hazards if each.states.any()]
 
         limit = min(limits)
-        if limit.speed < CREEP * (1 + (last.speed == 0)) and limit.track_id:
+        if limit.speed < tuning.CREEP * (1 + (last.speed == 0)) and limit.track_id:
             limit = limit._replace(speed=0.0)
         released = last.speed + settings.release * dt
         self.limit = limit if limit.speed <= released else last._replace(speed=released)
@@ -90,21 +84,27 @@ class Governor:
     def _for(self, hazard: Hazard, ego_speed: float, path: Path) -> Limit:
         settings, name = self.settings, f"{hazard.label} {hazard.track_id}"
         own_speed = ego_speed - hazard.closing_speed
-        room = hazard.gap - settings.standoff + own_speed * abs(own_speed) / (2 * EMERGENCY_BRAKING)
+        room = (
+            hazard.gap
+            - settings.standoff
+            + own_speed * abs(own_speed) / (2 * tuning.EMERGENCY_BRAKING)
+        )
         if np.isnan(room):
             return Limit(0.0, f"{name} has no valid gap", hazard.track_id)
         offsets = path.locate(hazard.region_centres[hazard.states > State.CLEAR])[1]
-        reach = ELBOW_ROOM + hazard.width / 2
+        reach = tuning.ELBOW_ROOM + hazard.width / 2
         beside = offsets.min() > reach or offsets.max() < -reach
 
         if (hazard.states == State.RISK).any() and not hazard.phantom:
             speed = stopping_speed(room, settings.planned_braking, settings.reaction_time)
-            return Limit(max(speed, PASSING_SPEED * beside), f"{name} is a risk", hazard.track_id)
+            return Limit(
+                max(speed, tuning.PASSING_SPEED * beside), f"{name} is a risk", hazard.track_id
+            )
         # What only may get in the way is not also taken to come at the ego.
         room = max(room, hazard.gap - settings.standoff)
-        speed = stopping_speed(room, EMERGENCY_BRAKING, settings.reaction_time)
+        speed = stopping_speed(room, tuning.EMERGENCY_BRAKING, settings.reaction_time)
         if beside or hazard.phantom:
-            speed = max(speed, AMBIGUOUS_SPEED, ego_speed - EASING)
+            speed = max(speed, tuning.AMBIGUOUS_SPEED, ego_speed - tuning.EASING)
         reason = (
             f"a hidden {hazard.label} could come out"
             if hazard.phantom

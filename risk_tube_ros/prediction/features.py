@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from risk_tube_ros.ego.predicted_path import CRAWL
+from risk_tube_ros.ego.tuning import CRAWL
 from risk_tube_ros.geometry.boxes import OUTWARD
 from risk_tube_ros.geometry.risk import STEP_MIDDLES, STEPS
 from risk_tube_ros.geometry.road_users import LABELS

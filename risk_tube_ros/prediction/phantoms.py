@@ -17,6 +17,7 @@ from risk_tube_ros.geometry.road_users import (
     VULNERABLE,
     Kind,
 )
+from risk_tube_ros.prediction import tuning
 from risk_tube_ros.prediction.frenet import FrenetTracks
 from risk_tube_ros.sensing.validation import ValidFrame
 from risk_tube_ros.support.arrays import Array, columns, lookup
@@ -24,29 +25,20 @@ from risk_tube_ros.tracking.box_model import cut_edges, first_guess
 from risk_tube_ros.tracking.kalman import first_covariances
 from risk_tube_ros.tracking.tracks import Tracks, outlines_of
 
-STANDING = 2.5, 0.7  # m/s, or share of the ego's speed; speeds of parked vehicles err by so much
-MOVING_OFF = 3.0  # m/s that a slow ego may soon have
-BESIDE = 0.5  # m from the path to the occluder's middle; nearer ones are in the way themselves
-KERBSIDE = 4.0  # m from the path to its side; beyond it, a walker is seen in time
-JUNCTION = 9.0  # m, likewise, for a lorry or bus that could hide a crossing car
-CAR_HIDER = 2.3  # m of height
-MEMORY = 6.0  # s
 IS_VEHICLE = ~VULNERABLE & ON_WHEELS
 PHANTOM_IDS = 1 << 30  # added to the occluder's id
-WALKING = 1.5  # m/s
-DRIVING = 6.0  # m/s
 
 
 def phantoms_behind(occluders: Tracks, at: FrenetTracks, ego: Ego, camera: Camera) -> Tracks | None:
     """One just beyond each occluder, heading for the path."""
     if not occluders:
         return None
-    kinds = np.where(at.near_side > KERBSIDE, Kind.CAR.value, Kind.PERSON.value)
+    kinds = np.where(at.near_side > tuning.KERBSIDE, Kind.CAR.value, Kind.PERSON.value)
     size, inward = USUAL_SIZE[kinds], -1j * np.sign(at.left) * at.tangents
     centres = at.centres + at.tangents * (at.half_along + 0.3 + size[:, 1] / 2)
     centres += inward * (at.half_across - 0.2 - size[:, 0] / 2)
     centres, heading = ego.to_world(centres), inward * ego.heading
-    velocity = heading * np.where(kinds == Kind.CAR.value, DRIVING, WALKING)
+    velocity = heading * np.where(kinds == Kind.CAR.value, tuning.DRIVING, tuning.WALKING)
     motion = centres.real, centres.imag, velocity.real, velocity.imag, np.angle(heading)
     states = columns(*motion, *size.T, 0)
     rays = camera.cuboid_boxes(ego.to_local(outlines_of(states)), size[:, 2])
@@ -96,14 +88,14 @@ def _lost(known: Tracks, tracks: Tracks, camera: Camera, dt: float) -> Tracks | 
     if not gone.any():
         return None
     credible = known.confirmed | cut_edges(known.rays, camera).any(1)
-    lost = known[gone & credible & (known.time_since_update < MEMORY)]
+    lost = known[gone & credible & (known.time_since_update < tuning.OCCLUDER_MEMORY)]
     return replace(lost, age=lost.age + dt, time_since_update=lost.time_since_update + dt)
 
 
 def _could_hide(tracks: Tracks, frenet: FrenetTracks, ego: Ego) -> Array:
-    far_end, speed = frenet.along + frenet.half_along, max(ego.speed, MOVING_OFF)
-    reach = np.where(frenet.sizes[:, 2] > CAR_HIDER, JUNCTION, KERBSIDE)
-    slow = np.abs(frenet.velocities) < max(STANDING[0], STANDING[1] * ego.speed)
-    beside = (np.abs(frenet.left) > BESIDE) & (frenet.near_side < reach)
+    far_end, speed = frenet.along + frenet.half_along, max(ego.speed, tuning.MOVING_OFF)
+    reach = np.where(frenet.sizes[:, 2] > tuning.CAR_HIDER, tuning.JUNCTION, tuning.KERBSIDE)
+    slow = np.abs(frenet.velocities) < max(tuning.PARKED[0], tuning.PARKED[1] * ego.speed)
+    beside = (np.abs(frenet.left) > tuning.BESIDE) & (frenet.near_side < reach)
     near = (far_end > 1) & (far_end < speed * HORIZON + corridor_length(speed))
     return IS_VEHICLE[tracks.kinds] & slow & beside & near

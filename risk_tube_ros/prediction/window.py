@@ -10,6 +10,7 @@ import numpy as np
 from risk_tube_ros.ego.motion import EgoMotion
 from risk_tube_ros.ego.predicted_path import predict_path
 from risk_tube_ros.geometry.risk import STEP
+from risk_tube_ros.prediction import tuning
 from risk_tube_ros.prediction.appearance import LOOK_FEATURES, SCENE_SHAPE, Encoder
 from risk_tube_ros.prediction.features import FeatureNames
 from risk_tube_ros.prediction.frenet import FrenetTracks
@@ -21,7 +22,6 @@ from risk_tube_ros.support.arrays import Array, lookup
 from risk_tube_ros.tracking.tracks import Tracks
 
 AGES = (2 * STEP, STEP, 0.0)
-TOLERANCE = 0.3  # s between an age and the frame that stands for it
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,7 @@ class WindowBuilder:
 
     def _push(self, now: Scene) -> Window:
         self._frames.append(now)
-        while now.stamp - self._frames[0].stamp > AGES[0] + TOLERANCE:
+        while now.stamp - self._frames[0].stamp > AGES[0] + tuning.TOLERANCE:
             self._frames.popleft()
         older = (self._nearest(now.stamp - age) for age in AGES[:-1])
         return Window((*older, now), now)
@@ -100,4 +100,4 @@ class WindowBuilder:
             for index in (max(after - 1, 0), after)
         }
         nearest = min(errors, key=errors.__getitem__)
-        return self._frames[nearest] if errors[nearest] < TOLERANCE else None
+        return self._frames[nearest] if errors[nearest] < tuning.TOLERANCE else None

@@ -24,10 +24,11 @@ from risk_tube_ros.health.status import Reason, Status
 from risk_tube_ros.ros import outputs
 from risk_tube_ros.ros.base import SettingsNode, Silence
 from risk_tube_ros.ros.markers import markers_of
-from risk_tube_ros.sensing.assembler import WAIT, Assembler
+from risk_tube_ros.sensing.assembler import Assembler
 from risk_tube_ros.sensing.convert import detections_of, stamp_of
 from risk_tube_ros.sensing.frame import NANO, Detections, Frame
 from risk_tube_ros.sensing.images import is_compressed
+from risk_tube_ros.sensing.tuning import WAIT
 from risk_tube_ros.settings import RiskNodeSettings
 from risk_tube_ros.support.errors import InputError
 from risk_tube_ros.tubes.pipeline import Pipeline

@@ -9,17 +9,16 @@ import numpy as np
 
 from risk_tube_ros.geometry.camera import Camera
 from risk_tube_ros.geometry.ground import Ego
+from risk_tube_ros.sensing import tuning
 from risk_tube_ros.sensing.convert import camera_of, path_of, stamp_of
-from risk_tube_ros.sensing.frame import NANO, Detections, Frame, Plan
+from risk_tube_ros.sensing.frame import Detections, Frame, Plan
 from risk_tube_ros.sensing.history import History
 from risk_tube_ros.sensing.images import decode_image, is_compressed
 from risk_tube_ros.sensing.odometry import Odometry
 from risk_tube_ros.settings import InputSettings
 from risk_tube_ros.support.errors import InputError
 
-WAIT = 0.02  # s for which a frame waits for messages with its stamp
 IMAGE_BYTES = 256 << 20  # kept while their detections are on the way
-MEASURING = NANO // 2  # between looks at the size of compressed images, which takes decoding
 
 
 class Assembler:
@@ -84,7 +83,11 @@ class Assembler:
     def _image_size(self, stamp: int, message: Any, decode: Any) -> tuple[int, int] | None:
         if not is_compressed(message):
             return (message.width, message.height) if message.width and message.height else None
-        if self.wants_images or not self._measured or abs(stamp - self._measured[0]) > MEASURING:
+        if (
+            self.wants_images
+            or not self._measured
+            or abs(stamp - self._measured[0]) > tuning.MEASURING
+        ):
             with suppress(InputError):
                 self._measured = stamp, decode().shape[1::-1]
         return self._measured[1] if self._measured else None

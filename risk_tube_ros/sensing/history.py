@@ -3,10 +3,8 @@
 from bisect import bisect_right
 from typing import Generic, TypeVar
 
-from risk_tube_ros.sensing.frame import NANO
+from risk_tube_ros.sensing import tuning
 
-REWIND = NANO  # a stamp this far back means that time has started again
-PATIENCE = 0.6 * NANO  # a topic that is further behind has stopped
 T = TypeVar("T")
 
 
@@ -17,7 +15,7 @@ class History(Generic[T]):
         self.values: list[T] = []
 
     def add(self, stamp: int, value: T) -> None:
-        if self.stamps and stamp < self.stamps[-1] - REWIND:
+        if self.stamps and stamp < self.stamps[-1] - tuning.REWIND:
             self.stamps, self.values = [], []
         index = bisect_right(self.stamps, stamp)
         self.stamps.insert(index, stamp)
@@ -38,4 +36,4 @@ class History(Generic[T]):
         """Whether, at the topic's last period, an entry for `stamp` or before should still come."""
         stamps = self.stamps
         period = stamps[-1] - stamps[-2] if len(stamps) > 1 else 0
-        return bool(stamps) and 0.9 * period < stamp - stamps[-1] < PATIENCE
+        return bool(stamps) and 0.9 * period < stamp - stamps[-1] < tuning.PATIENCE

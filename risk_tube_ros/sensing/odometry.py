@@ -5,15 +5,10 @@ from math import remainder, tau
 from typing import Any
 
 from risk_tube_ros.geometry.ground import Ego
+from risk_tube_ros.sensing import tuning
 from risk_tube_ros.sensing.convert import TOP_SPEED, ego_of, stamp_of
 from risk_tube_ros.sensing.frame import NANO
 from risk_tube_ros.sensing.history import History
-
-TOO_OLD = 0.6  # s
-TOO_NEW = 0.1  # s
-LOOPED = 3 * NANO  # odometry this far ahead of a frame is from before time started again
-BASELINE = NANO // 5  # over which poses give a speed
-CREEPING = 0.3  # m/s
 
 
 class Odometry:
@@ -37,9 +32,9 @@ class Odometry:
 
     def at(self, stamp: int) -> Ego | None:
         entry = self._history.at(stamp)
-        if entry and self._history.stamps[-1] - stamp > LOOPED:
+        if entry and self._history.stamps[-1] - stamp > tuning.LOOPED:
             return None
-        if entry and -TOO_NEW < (age := (stamp - entry[0]) / NANO) < TOO_OLD:
+        if entry and -tuning.TOO_NEW < (age := (stamp - entry[0]) / NANO) < tuning.TOO_OLD:
             return entry[1].after(age)
         return None
 
@@ -51,10 +46,10 @@ class Odometry:
         return replace(ego, position=moved.position, yaw=moved.yaw)
 
     def _differentiated(self, stamp: int, ego: Ego) -> Ego:
-        entry = self._history.at(stamp - BASELINE)
+        entry = self._history.at(stamp - tuning.BASELINE)
         if not entry or not 0 < (seconds := (stamp - entry[0]) / NANO) < 1:
             return ego
         speed = ((ego.position - entry[1].position) / ego.heading).real / seconds
-        if not CREEPING < abs(speed) < TOP_SPEED:
+        if not tuning.CREEPING < abs(speed) < TOP_SPEED:
             return ego
         return replace(ego, speed=speed, yaw_rate=remainder(ego.yaw - entry[1].yaw, tau) / seconds)

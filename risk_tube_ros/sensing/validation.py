@@ -7,13 +7,9 @@ import numpy as np
 
 from risk_tube_ros.geometry.boxes import area, clip
 from risk_tube_ros.geometry.camera import Camera
+from risk_tube_ros.sensing import tuning
 from risk_tube_ros.sensing.frame import NANO, Detections, Frame
 from risk_tube_ros.sensing.labels import OFF_THE_GROUND
-
-LATE = 1.0  # s; a stamp further back than this starts a new drive
-PAUSE = 5.0  # s; and so does one this far ahead
-PATIENCE = 3  # frames in a row that may be late or repeat a stamp
-FIRST_DT = 0.1  # s
 
 
 class Rejection(Enum):
@@ -47,18 +43,20 @@ class Validator:
         if frame.camera is None:
             return Rejection.NO_CAMERA
         dt = np.inf if self._last is None else (frame.stamp_ns - self._last) / NANO
-        if -LATE <= dt <= 0:
+        if -tuning.LATE_LIMIT <= dt <= 0:
             self._refused += 1
             if dt == 0:
-                patient = self._refused < PATIENCE and frame.stamp_ns != 0
+                patient = self._refused < tuning.REFUSED_FRAMES and frame.stamp_ns != 0
                 return Rejection.REPEATED if patient else Rejection.STUCK
-            if self._refused < PATIENCE:
+            if self._refused < tuning.REFUSED_FRAMES:
                 return Rejection.LATE
-        follows = 0 < dt < PAUSE
+        follows = 0 < dt < tuning.PAUSE
         restarted, self.restart = self.restart or not follows, False
         self._last, self._refused = frame.stamp_ns, 0
         boxes = _usable_boxes(frame.detections, frame.camera, max_boxes)
-        return ValidFrame(frame, dt if follows else FIRST_DT, restarted, frame.camera, *boxes)
+        return ValidFrame(
+            frame, dt if follows else tuning.FIRST_DT, restarted, frame.camera, *boxes
+        )
 
 
 def _usable_boxes(found: Detections, camera: Camera, at_most: int) -> tuple[Detections, bool, bool]:

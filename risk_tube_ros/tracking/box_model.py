@@ -13,30 +13,16 @@ from risk_tube_ros.geometry.boxes import OUTWARD, iog
 from risk_tube_ros.geometry.camera import CORNER_IS_TOP, Camera
 from risk_tube_ros.geometry.ground import CORNER_LENGTH, CORNER_WIDTH, Ego
 from risk_tube_ros.geometry.road_users import ON_WHEELS, SIZE_SPREAD, USUAL_SIZE
+from risk_tube_ros.geometry.visibility import FARTHEST
 from risk_tube_ros.sensing.frame import Detections
 from risk_tube_ros.support.arrays import Array, Rows, columns
+from risk_tube_ros.tracking import tuning
 from risk_tube_ros.tracking.tracks import HEIGHT, LENGTH, STATES, TILT, WIDTH, YAW, X, Y, centres_of
 
-# Detectors' errors, as shares of the box's size; the arrays are by Kind.
-EDGE_NOISE = np.array([0.026, 0.025, 0.025, 0.016, 0.016, 0.016, 0.03])
-COVERED_NOISE = 0.15  # more, if a nearer box covers it
-CUT_NOISE = 0.08  # more, at the image's side
-PIXEL_NOISE = 0.5
-NOISE_MEMORY = 0.15  # s in which errors repeat, so that more frames add no knowledge
-WIDTH_NOISE = np.array([0.15, 0.1, 0.1, 0.06, 0.06, 0.06, 0.05])  # gait, and unknown yaw
-BOUNCE_NOISE = 0.003  # rad of pitch that is not estimated
-HEADING_NOISE = 0.001  # rad
-SLOPE = 0.008  # rad between the ground under an object and the scene's plane
-KERB = 0.16  # m, likewise
-BORDER = 0.006  # of the image; nearer edges are cut off
-FARTHEST = 150.0  # m
-
-YAWS = np.radians([0, 20, -20, 45, -45, 90])
-YAW_COSTS = np.array([0.0, 2.5, 2.5, 4.5, 4.5, 3.5])
 LENGTHS, WIDTHS = np.tile(CORNER_LENGTH, 2), np.tile(CORNER_WIDTH, 2)
 HORIZONTAL, VERTICAL = np.array([1.0, 0, 1, 0]), np.array([0.0, 1, 0, 1])
-SHARED_NOISE = HEADING_NOISE**2 * np.outer(HORIZONTAL, HORIZONTAL)
-SHARED_NOISE += BOUNCE_NOISE**2 * np.outer(VERTICAL, VERTICAL)
+SHARED_NOISE = tuning.HEADING_NOISE**2 * np.outer(HORIZONTAL, HORIZONTAL)
+SHARED_NOISE += tuning.BOUNCE_NOISE**2 * np.outer(VERTICAL, VERTICAL)
 WIDENING = np.outer(HORIZONTAL * OUTWARD, HORIZONTAL * OUTWARD)
 
 
@@ -72,11 +58,11 @@ class BoxEdges:
 def cut_edges(rays: Array, camera: Camera) -> Array:
     """(N, 4): which edges lie on or beyond the image's border."""
     view = camera.view
-    return (rays - view) * OUTWARD > -BORDER * (view[2] - view[0])
+    return (rays - view) * OUTWARD > -tuning.BORDER * (view[2] - view[0])
 
 
 def tilt_variance(distance: Array) -> Array:
-    return SLOPE**2 + (KERB / np.maximum(distance, 3)) ** 2
+    return tuning.SLOPE**2 + (tuning.KERB / np.maximum(distance, 3)) ** 2
 
 
 def expected_boxes(states: Array, ego: Ego, camera: Camera, tilt: float) -> tuple[Array, Array]:
@@ -111,9 +97,11 @@ def box_noise(rays: Array, kinds: Array, camera: Camera) -> Array:
     # A box that a nearer one overlaps, or that the image's side cuts, may hold only a part.
     covered = (iog(rays[:, None], rays) * (rays[:, 3] > rays[:, 3:])).max(1, initial=0)
     at_side = cut_edges(rays, camera) @ HORIZONTAL
-    share = (EDGE_NOISE[kinds] + COVERED_NOISE * covered + CUT_NOISE * at_side)[:, None]
-    variance = (share * size[:, [0, 1, 0, 1]]) ** 2 + (PIXEL_NOISE / camera.fx) ** 2
-    widening = (WIDTH_NOISE[kinds] * size[:, 0]) ** 2
+    share = (
+        tuning.EDGE_NOISE[kinds] + tuning.COVERED_NOISE * covered + tuning.CUT_NOISE * at_side
+    )[:, None]
+    variance = (share * size[:, [0, 1, 0, 1]]) ** 2 + (tuning.PIXEL_NOISE / camera.fx) ** 2
+    widening = (tuning.WIDTH_NOISE[kinds] * size[:, 0]) ** 2
     return variance[:, :, None] * np.eye(4) + widening[:, None, None] * WIDENING + SHARED_NOISE
 
 
@@ -134,7 +122,7 @@ def first_guess(rays: Array, kinds: Array, ego: Ego, camera: Camera, tilt: float
     near_face = 1 / np.maximum(np.maximum(nearness, 0.3 * by_height), 1 / FARTHEST)
 
     # Each yaw puts the body against the box's edges in one way; the best fit is kept.
-    yaws = YAWS * ON_WHEELS[kinds, None]
+    yaws = tuning.YAWS * ON_WHEELS[kinds, None]
     offsets = (size[:, :1] * CORNER_LENGTH + 1j * size[:, 1:2] * CORNER_WIDTH)[:, None]
     offsets = offsets * np.exp(1j * yaws)[..., None]
     x = near_face[:, None] + offsets.real.max(-1)
@@ -145,7 +133,7 @@ def first_guess(rays: Array, kinds: Array, ego: Ego, camera: Camera, tilt: float
     y = camera.left + left_share * by_left + (1 - left_share) * by_right
     misfit = (by_left - by_right) / (0.2 * size[:, 1:2] + 0.02 * near_face[:, None])
     misfit = np.where(cut[:, :1] | cut[:, 2:3], 0, misfit)
-    best = np.arange(len(rays)), (misfit**2 + YAW_COSTS).argmin(1)
+    best = np.arange(len(rays)), (misfit**2 + tuning.YAW_COSTS).argmin(1)
 
     centre = ego.to_world(x[best] + 1j * y[best])
     return columns(centre.real, centre.imag, 0, 0, yaws[best] + ego.yaw, *size.T, 0)

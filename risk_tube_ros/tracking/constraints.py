@@ -4,10 +4,8 @@ import numpy as np
 
 from risk_tube_ros.geometry.road_users import SIZE_COVARIANCE, USUAL_SIZE
 from risk_tube_ros.support.arrays import Array, columns
+from risk_tube_ros.tracking import tuning
 from risk_tube_ros.tracking.tracks import SIZE, STATES, VX, YAW, velocities_of
-
-SIZE_MEMORY = 10.0  # s
-SIDE_SLIP = 0.4  # m/s over one second
 
 
 class UsualSize:
@@ -16,7 +14,7 @@ class UsualSize:
     def __init__(self, states: Array, kinds: Array, dt: float) -> None:
         self.innovation = USUAL_SIZE[kinds] - states[:, SIZE]
         self.jacobian = np.eye(STATES)[None, SIZE].repeat(len(states), 0)
-        self.noise = SIZE_COVARIANCE[kinds] * (SIZE_MEMORY / dt)
+        self.noise = SIZE_COVARIANCE[kinds] * (tuning.SIZE_MEMORY / dt)
 
 
 class NoSideSlip:
@@ -28,4 +26,4 @@ class NoSideSlip:
         self.innovation = -velocity.imag[:, None]
         self.jacobian = np.zeros((len(states), 1, STATES))
         self.jacobian[:, 0, VX : YAW + 1] = columns(back.imag, back.real, -velocity.real)
-        self.noise = np.full((len(states), 1, 1), SIDE_SLIP**2 / dt)
+        self.noise = np.full((len(states), 1, 1), tuning.SIDE_SLIP**2 / dt)

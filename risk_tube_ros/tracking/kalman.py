@@ -7,6 +7,7 @@ import numpy as np
 from risk_tube_ros.geometry.ground import Ego
 from risk_tube_ros.geometry.road_users import ON_WHEELS, SIZE_COVARIANCE, USUAL_SIZE
 from risk_tube_ros.support.arrays import Array
+from risk_tube_ros.tracking import tuning
 from risk_tube_ros.tracking.box_model import tilt_variance
 from risk_tube_ros.tracking.tracks import (
     LENGTH,
@@ -22,17 +23,6 @@ from risk_tube_ros.tracking.tracks import (
     velocities_of,
 )
 
-# By Kind: person, bicycle, motorcycle, car, truck, bus, unknown.
-FIRST_SPEED = np.array([3.0, 4.5, 8.0, 8.0, 8.0, 8.0, 1.0])  # m/s, one standard deviation
-AGILITY = np.array([0.25, 0.6, 2.0, 2.0, 1.5, 1.5, 0.3])  # m^2/s^3 while moving
-AT_REST = 0.15  # the share of that agility which a standing object keeps
-ACROSS = 0.4  # the share of it that wheels allow sideways
-FIRST_YAW = 0.2  # rad
-TURNING = 0.02  # rad^2/s
-RESHAPING = 0.04  # of the size's variance, per s
-TILT_MEMORY = 3.0  # s
-OUTLIER = 1.5  # normalised innovation squared beyond which a measurement counts for less
-
 
 class MeasurementModel(Protocol):
     """A measurement of N tracks with M values each, linearised at their predicted states."""
@@ -46,13 +36,13 @@ def first_covariances(states: Array, kinds: Array, ego: Ego, pitch_variance: flo
     """The prior of new tracks, before the update with their first box."""
     distance = np.abs(centres_of(states) - ego.position)
     wheels = ON_WHEELS[kinds]
-    along = FIRST_SPEED[kinds] + 0.4 * abs(ego.speed) * wheels
+    along = tuning.FIRST_SPEED[kinds] + 0.4 * abs(ego.speed) * wheels
     covariances = np.zeros((len(states), STATES, STATES))
     covariances[:, X, X] = covariances[:, Y, Y] = (0.25 * distance) ** 2
     covariances[:, VX : VY + 1, VX : VY + 1] = _ellipses(
-        states[:, YAW], along**2, np.where(wheels, 0.3 * FIRST_SPEED[kinds], along) ** 2
+        states[:, YAW], along**2, np.where(wheels, 0.3 * tuning.FIRST_SPEED[kinds], along) ** 2
     )
-    covariances[:, YAW, YAW] = FIRST_YAW**2 * wheels
+    covariances[:, YAW, YAW] = tuning.FIRST_YAW**2 * wheels
     covariances[:, SIZE, SIZE] = SIZE_COVARIANCE[kinds]
     covariances[:, TILT, TILT] = tilt_variance(distance) + pitch_variance
     return covariances
@@ -64,21 +54,21 @@ def predict(
     """Move the tracks on at constant velocity."""
     transition = np.eye(STATES)
     transition[X, VX] = transition[Y, VY] = dt
-    transition[TILT, TILT] = kept = np.exp(-dt / TILT_MEMORY)
+    transition[TILT, TILT] = kept = np.exp(-dt / tuning.TILT_MEMORY)
     states, covariances = states @ transition.T, transition @ covariances @ transition.T
 
     wheels = ON_WHEELS[kinds]
     distance = np.abs(centres_of(states) - ego.position)
-    moving = np.minimum(np.abs(velocities_of(states)) / (0.4 * FIRST_SPEED[kinds]), 1)
-    along = AGILITY[kinds] * (AT_REST + (1 - AT_REST) * moving)
-    across = along * np.where(wheels, ACROSS, 1)
+    moving = np.minimum(np.abs(velocities_of(states)) / (0.4 * tuning.FIRST_SPEED[kinds]), 1)
+    along = tuning.AGILITY[kinds] * (tuning.AT_REST + (1 - tuning.AT_REST) * moving)
+    across = along * np.where(wheels, tuning.ACROSS, 1)
     noise = _ellipses(states[:, YAW], along + ego_noise, across + ego_noise)
     integral = np.array([[dt**3 / 3, dt**2 / 2], [dt**2 / 2, dt]])
     covariances[:, :4, :4] += (integral[:, None, :, None] * noise[:, None, :, None]).reshape(
         -1, 4, 4
     )
-    covariances[:, YAW, YAW] += TURNING * dt * wheels * (AT_REST + moving + ego_noise)
-    covariances[:, SIZE, SIZE] += RESHAPING * dt * SIZE_COVARIANCE[kinds]
+    covariances[:, YAW, YAW] += tuning.TURNING * dt * wheels * (tuning.AT_REST + moving + ego_noise)
+    covariances[:, SIZE, SIZE] += tuning.RESHAPING * dt * SIZE_COVARIANCE[kinds]
     covariances[:, TILT, TILT] += (1 - kept**2) * tilt_variance(distance)
     return states, covariances
 
@@ -97,7 +87,9 @@ def update(
 
     information = np.linalg.inv(innovation_covariance)
     normalised = innovation.transpose(0, 2, 1) @ information @ innovation
-    gain = cross.transpose(0, 2, 1) @ information / np.sqrt(np.maximum(normalised / OUTLIER, 1))
+    gain = (
+        cross.transpose(0, 2, 1) @ information / np.sqrt(np.maximum(normalised / tuning.OUTLIER, 1))
+    )
     states = states + (gain @ innovation)[..., 0]
     states[:, SIZE] = np.maximum(states[:, SIZE], 0.25 * USUAL_SIZE[kinds])
     covariances = covariances - gain @ cross

@@ -6,22 +6,13 @@ from risk_tube_ros.geometry.boxes import area, iog
 from risk_tube_ros.geometry.camera import Camera
 from risk_tube_ros.geometry.ground import Ego
 from risk_tube_ros.support.arrays import Array
+from risk_tube_ros.tracking import tuning
 from risk_tube_ros.tracking.box_model import cut_edges
 from risk_tube_ros.tracking.tracks import NO_OCCLUDER, Tracks, centres_of, outlines_of
 
-# Lifetimes in s.
-MISSED = 0.55  # but a small one, never much longer than it was seen for
-HIDDEN = 3.0  # behind another track
-UNDER_THE_NOSE = 3.0  # ahead, and too near for the camera to see whole
-FILLING_THE_VIEW = 60.0  # the same, and large: detectors lose these. It ends when seen through
-
-HIDDEN_SHARE = 0.6  # of its box
-LARGE_SHARE, FILLING_SHARE = 0.04, 0.2  # of the image
-AHEAD = 1.5  # m from the centre line to its nearest side
-
 
 def fills_the_view(rays: Array, camera: Camera) -> Array:
-    return area(rays) > FILLING_SHARE * area(camera.view)
+    return area(rays) > tuning.FILLING_SHARE * area(camera.view)
 
 
 def survivors(tracks: Tracks, ego: Ego, camera: Camera) -> Tracks:
@@ -33,7 +24,7 @@ def survivors(tracks: Tracks, ego: Ego, camera: Camera) -> Tracks:
     distance = np.abs(centres_of(tracks.states) - ego.position)
     cover = iog(lost.rays[:, None], tracks.rays) * (seen & (distance[~seen, None] > distance))
     lost.occluders[:] = np.where(
-        cover.max(1) > HIDDEN_SHARE, tracks.ids[cover.argmax(1)], NO_OCCLUDER
+        cover.max(1) > tuning.HIDDEN_SHARE, tracks.ids[cover.argmax(1)], NO_OCCLUDER
     )
     tracks.occluders[~seen] = lost.occluders
     within = iog(tracks.rays[seen & tracks.confirmed], lost.rays[:, None])
@@ -45,7 +36,7 @@ def survivors(tracks: Tracks, ego: Ego, camera: Camera) -> Tracks:
 def _lifetimes(tracks: Tracks, seen_through: Array, ego: Ego, camera: Camera) -> Array:
     outline = ego.to_local(outlines_of(tracks.states))
     in_front = outline.real.max(1) > 0
-    ahead = (outline.imag.min(1) < AHEAD) & (outline.imag.max(1) > -AHEAD)
+    ahead = (outline.imag.min(1) < tuning.AHEAD) & (outline.imag.max(1) > -tuning.AHEAD)
     cut = cut_edges(tracks.rays, camera)
     share = area(tracks.rays) / area(camera.view)
     filling = fills_the_view(tracks.rays, camera)
@@ -55,9 +46,13 @@ def _lifetimes(tracks: Tracks, seen_through: Array, ego: Ego, camera: Camera) ->
     gone_aside = ~ahead & ((bearing < camera.view[0]) | (bearing > camera.view[2]))
 
     # Each rule overrides those before it.
-    seconds = np.where(share > LARGE_SHARE, MISSED, np.minimum(2 * watched + 0.01, MISSED))
-    np.copyto(seconds, np.minimum(3 * watched, HIDDEN), where=tracks.occluders != NO_OCCLUDER)
+    seconds = np.where(
+        share > tuning.LARGE_SHARE, tuning.MISSED, np.minimum(2 * watched + 0.01, tuning.MISSED)
+    )
+    np.copyto(
+        seconds, np.minimum(3 * watched, tuning.HIDDEN), where=tracks.occluders != NO_OCCLUDER
+    )
     seconds[gone_aside] = 0
-    seconds[(filling & ~gone_aside) | (confirmed & ahead & cut[:, 3])] = UNDER_THE_NOSE
-    seconds[confirmed & ahead & filling & ~seen_through] = FILLING_THE_VIEW
+    seconds[(filling & ~gone_aside) | (confirmed & ahead & cut[:, 3])] = tuning.UNDER_THE_NOSE
+    seconds[confirmed & ahead & filling & ~seen_through] = tuning.FILLING_THE_VIEW
     return seconds * in_front

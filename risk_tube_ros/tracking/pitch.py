@@ -2,15 +2,9 @@
 
 from risk_tube_ros.geometry.road_users import Kind
 from risk_tube_ros.support.arrays import Array, clamp
+from risk_tube_ros.tracking import tuning
 from risk_tube_ros.tracking.box_model import BoxEdges
 from risk_tube_ros.tracking.tracks import TILT
-
-FIRST_PITCH_ERROR = 0.02  # rad in the mounting's pitch
-SETTLED_PITCH_ERROR = 0.005  # rad
-PITCH_SETTLING = 2.0  # s in which what all objects share is put down to the camera
-MOUNTING_MEMORY = 30.0  # s over which hills average out, and the mounting's own error remains
-BOUNCE = 0.004  # rad from one frame to the next
-PITCH_LIMIT = 0.15  # rad
 
 
 class PitchEstimator:
@@ -21,26 +15,33 @@ class PitchEstimator:
 
     @property
     def variance(self) -> float:
-        return SETTLED_PITCH_ERROR**2 + FIRST_PITCH_ERROR**2 / (1 + self._watched) ** 2
+        return (
+            tuning.SETTLED_PITCH_ERROR**2 + tuning.FIRST_PITCH_ERROR**2 / (1 + self._watched) ** 2
+        )
 
     def bounce(self, edges: BoxEdges, covariances: Array) -> float:
         """Update by, and return, the innovation in pitch that all boxes share."""
         whole = edges.jacobian[:, 1::2, TILT].prod(1)  # 0 if the top or bottom is cut off
         weights = 4 * whole / covariances[:, 1::2, 1::2].sum((1, 2))
         jumps = (-edges.innovation[:, 1::2].sum(1) / 2).clip(-0.02, 0.02)
-        return self._turn(float(weights @ jumps / (weights.sum() + BOUNCE**-2)))
+        return self._turn(float(weights @ jumps / (weights.sum() + tuning.BOUNCE**-2)))
 
     def settle(self, tilts: Array, kinds: Array, dt: float) -> float:
         """Update by, and return, part of the mean tilt of the seen tracks."""
         known = tilts[kinds != Kind.UNKNOWN.value]
-        self._resting += (self.tilt - self._resting) * dt / min(self._watched + 1, MOUNTING_MEMORY)
+        self._resting += (
+            (self.tilt - self._resting) * dt / min(self._watched + 1, tuning.MOUNTING_MEMORY)
+        )
         if not len(known):
-            self._turn((self._resting - self.tilt) * min(dt / PITCH_SETTLING, 1))
+            self._turn((self._resting - self.tilt) * min(dt / tuning.PITCH_SETTLING, 1))
             return 0.0
         self._watched += dt
-        share = min(dt / min(self._watched + 0.2, PITCH_SETTLING), 1)
+        share = min(dt / min(self._watched + 0.2, tuning.PITCH_SETTLING), 1)
         return self._turn(share * float(known.sum()) / (len(known) + 1))
 
     def _turn(self, angle: float) -> float:
-        before, self.tilt = self.tilt, clamp(self.tilt + angle, -PITCH_LIMIT, PITCH_LIMIT)
+        before, self.tilt = (
+            self.tilt,
+            clamp(self.tilt + angle, -tuning.PITCH_LIMIT, tuning.PITCH_LIMIT),
+        )
         return self.tilt - before

@@ -11,25 +11,15 @@ from risk_tube_ros.geometry.ground import Ego
 from risk_tube_ros.geometry.road_users import ON_WHEELS, ONE_HOT
 from risk_tube_ros.sensing.validation import ValidFrame
 from risk_tube_ros.support.arrays import Array, clamp
-from risk_tube_ros.tracking import kalman
+from risk_tube_ros.tracking import kalman, tuning
 from risk_tube_ros.tracking.association import associate, reidentified
-from risk_tube_ros.tracking.box_model import (
-    NOISE_MEMORY,
-    VERTICAL,
-    BoxEdges,
-    Boxes,
-    expected_boxes,
-    first_guess,
-)
+from risk_tube_ros.tracking.box_model import VERTICAL, BoxEdges, Boxes, expected_boxes, first_guess
 from risk_tube_ros.tracking.constraints import NoSideSlip, UsualSize
-from risk_tube_ros.tracking.management import MISSED, survivors
-from risk_tube_ros.tracking.pitch import BOUNCE, PitchEstimator
+from risk_tube_ros.tracking.management import survivors
+from risk_tube_ros.tracking.pitch import PitchEstimator
 from risk_tube_ros.tracking.tracks import NO_OCCLUDER, TILT, VX, VY, Tracks
 
-VOTE_MEMORY = 2.0  # s
-INNOVATION_MEMORY = 0.3  # s
-COMING_TO_REST = 1.5  # s in which a long-unseen track comes to rest
-SHAKE = BOUNCE**2 * np.outer(VERTICAL, VERTICAL)
+SHAKE = tuning.BOUNCE**2 * np.outer(VERTICAL, VERTICAL)
 
 
 class Tracker:
@@ -54,9 +44,9 @@ class Tracker:
             belief = kalman.rebased(*belief, motion.jumped_from, motion.ego)
         belief = kalman.predict(*belief, tracks.kinds, dt, motion.ego, motion.noise)
         tracks.states[:], tracks.covariances[:] = belief
-        lost = (tracks.time_since_update > MISSED) & (tracks.occluders == NO_OCCLUDER)
-        tracks.states[lost, VX : VY + 1] *= exp(-dt / COMING_TO_REST)
-        tracks.votes[:] *= exp(-dt / VOTE_MEMORY)
+        lost = (tracks.time_since_update > tuning.MISSED) & (tracks.occluders == NO_OCCLUDER)
+        tracks.states[lost, VX : VY + 1] *= exp(-dt / tuning.COMING_TO_REST)
+        tracks.votes[:] *= exp(-dt / tuning.VOTE_MEMORY)
         tracks.age[:] += dt
         tracks.time_since_update[:] += dt
         tracks.occluders[:] = NO_OCCLUDER
@@ -88,7 +78,7 @@ class Tracker:
 
         edges = BoxEdges(own, expected[rows], jacobian[rows], camera)
         edges.innovation += VERTICAL * pitch.bounce(edges, covariance[rows] + edges.noise)
-        edges.noise = edges.noise * clamp(NOISE_MEMORY / dt, 1, 10)
+        edges.noise = edges.noise * clamp(tuning.NOISE_MEMORY / dt, 1, 10)
         rolling = NoSideSlip(states, ON_WHEELS[kinds] & motion.measured, dt)
         models = edges, UsualSize(states, kinds, dt), rolling
         belief = kalman.update(states, tracks.covariances[rows], kinds, *models)
@@ -104,7 +94,7 @@ class Tracker:
         tracks.labels[rows[agreed]] = own.labels[agreed]
         change = edges.innovation / (own.rays[:, 3:] - own.rays[:, 1:2])
         change -= tracks.mean_innovations[rows]
-        tracks.mean_innovations[rows] += change * (1 - exp(-dt / INNOVATION_MEMORY))
+        tracks.mean_innovations[rows] += change * (1 - exp(-dt / tuning.INNOVATION_MEMORY))
         return taken
 
     def _start(self, boxes: Boxes, camera: Camera, ego: Ego) -> Tracks:

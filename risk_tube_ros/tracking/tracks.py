@@ -7,13 +7,13 @@ import numpy as np
 from risk_tube_ros.geometry.ground import outlines
 from risk_tube_ros.geometry.risk import Sightings
 from risk_tube_ros.support.arrays import Array, Rows
+from risk_tube_ros.tracking import tuning
 
 # A track's state, in the odometry's frame. TILT is the angle by which the ground under the object
 # lies above the plane that the rest of the scene stands on.
 X, Y, VX, VY, YAW, LENGTH, WIDTH, HEIGHT, TILT = range(9)
 STATES = 9
 SIZE = slice(LENGTH, HEIGHT + 1)
-CONFIRMED = 3  # boxes
 NO_OCCLUDER = 0  # ids start at 1
 
 
@@ -53,7 +53,7 @@ class Tracks(Rows):
 
     @property
     def confirmed(self) -> Array:
-        return self.hits >= CONFIRMED
+        return self.hits >= tuning.CONFIRMED
 
     @property
     def coasting(self) -> Array:

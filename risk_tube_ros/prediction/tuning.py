@@ -1,0 +1,15 @@
+"""The tuned numbers of phantoms and of the window."""
+
+# Occluders and phantoms. Chosen on generated scenarios: see benchmarks/phantoms.py.
+PARKED = 2.5, 0.7  # m/s, or share of the ego's speed; speeds of parked vehicles err by so much
+MOVING_OFF = 3.0  # m/s that a slow ego may soon have
+BESIDE = 0.5  # m from the path to the occluder's middle; nearer ones are in the way themselves
+KERBSIDE = 4.0  # m from the path to its side; beyond it, a walker is seen in time
+JUNCTION = 9.0  # m, likewise, for a lorry or bus that could hide a crossing car
+CAR_HIDER = 2.3  # m of height
+OCCLUDER_MEMORY = 6.0  # s
+WALKING = 1.5  # m/s
+DRIVING = 6.0  # m/s
+
+# The window. By judgement: a camera of 2 Hz fills it.
+TOLERANCE = 0.3  # s between an age and the frame that stands for it
