@@ -17,22 +17,20 @@ from benchmarks.baselines import Baseline
 from benchmarks.methods import marginal_quantiles
 from risk_tube_ros.detection.detector import Detector
 from risk_tube_ros.evaluation import metrics
-from risk_tube_ros.evaluation.measure import model_named, raw_outcomes
 from risk_tube_ros.evaluation.outcomes import Outcomes
 from risk_tube_ros.evaluation.report import figure
+from risk_tube_ros.evaluation.runs import model_named, raw_outcomes
 from risk_tube_ros.evaluation.summary import figures
 from risk_tube_ros.geometry.risk import true_risks
 from risk_tube_ros.health.status import Status
 from risk_tube_ros.planning.governor import Governor, hazards_of
 from risk_tube_ros.sensing.frame import NANO, Frame
 from risk_tube_ros.settings import DetectorSettings, GovernorSettings, TubeSettings
-from risk_tube_ros.simulation.generate import generated_drive
-from risk_tube_ros.simulation.scenarios import random_scenario
+from risk_tube_ros.simulation.generate import generated_drive, random_scenario
 from risk_tube_ros.simulation.sensor import Sensor, random_camera
 from risk_tube_ros.simulation.world import Scenario, World
 from risk_tube_ros.support.arrays import Array
-from risk_tube_ros.support.processes import in_parallel
-from risk_tube_ros.support.progress import progress
+from risk_tube_ros.support.processes import in_parallel, progress
 from risk_tube_ros.tubes.pipeline import Pipeline
 
 SEED = 210

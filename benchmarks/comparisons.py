@@ -17,9 +17,8 @@ from risk_tube_ros.drives.settings import DriveSettings
 from risk_tube_ros.drives.sources import find_drives
 from risk_tube_ros.evaluation import metrics
 from risk_tube_ros.evaluation.labels import NOBODY
-from risk_tube_ros.evaluation.measure import model_named
 from risk_tube_ros.evaluation.outcomes import UNTRACKED, Outcomes
-from risk_tube_ros.evaluation.runs import labelled_drive, labelled_windows
+from risk_tube_ros.evaluation.runs import labelled_drive, labelled_windows, model_named
 from risk_tube_ros.prediction.features import FeatureNames
 from risk_tube_ros.prediction.model import Prediction
 from risk_tube_ros.prediction.scene import Scene

@@ -14,7 +14,7 @@ from scipy.optimize import brentq
 from tabulate import tabulate
 
 from risk_tube_ros.detection.extension import Extension
-from risk_tube_ros.drives.kitti_object import is_kitti_object
+from risk_tube_ros.drives.kitti import is_kitti_object
 from risk_tube_ros.drives.settings import DriveSettings
 from risk_tube_ros.drives.sources import find_drives
 from risk_tube_ros.evaluation.boxes.metrics import (

@@ -7,10 +7,9 @@ from torch.nn import functional
 from risk_tube_ros.geometry.risk import Category
 from risk_tube_ros.prediction.features import FeatureNames
 from risk_tube_ros.support.arrays import Array
-from risk_tube_ros.training.batches import Batch, Batches
 from risk_tube_ros.training.examples import Examples
-from risk_tube_ros.training.fit import Training, fit, run_network
-from risk_tube_ros.training.network import WIDTH, RiskNetwork
+from risk_tube_ros.training.fit import Batches, Training, fit, run_network
+from risk_tube_ros.training.network import WIDTH, Batch, RiskNetwork
 
 DRAWS = 10
 KL_WEIGHT = 1e-3

@@ -25,9 +25,8 @@ from risk_tube_ros.drives.settings import DriveSettings
 from risk_tube_ros.drives.sources import find_drives
 from risk_tube_ros.evaluation import metrics
 from risk_tube_ros.evaluation.calibrate import fit_samples
-from risk_tube_ros.evaluation.measure import model_named, raw_outcomes, scored
 from risk_tube_ros.evaluation.outcomes import Outcomes
-from risk_tube_ros.evaluation.runs import truth_in_hindsight
+from risk_tube_ros.evaluation.runs import model_named, raw_outcomes, scored, truth_in_hindsight
 from risk_tube_ros.geometry.risk import PATH_SECONDS, STEP
 from risk_tube_ros.simulation import hazards
 from risk_tube_ros.simulation.generate import generated_drive

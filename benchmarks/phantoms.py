@@ -8,7 +8,7 @@ import argparse
 import numpy as np
 from tabulate import tabulate
 
-from risk_tube_ros.evaluation.measure import model_named
+from risk_tube_ros.evaluation.runs import model_named
 from risk_tube_ros.geometry.boxes import iou
 from risk_tube_ros.geometry.risk import TICK, true_risks
 from risk_tube_ros.settings import TubeSettings

@@ -18,8 +18,8 @@ from risk_tube_ros.geometry.camera import Camera
 from risk_tube_ros.geometry.ground import Ego, outlines
 from risk_tube_ros.geometry.road_users import USUAL_SIZE
 from risk_tube_ros.health.status import Reason, Status
-from risk_tube_ros.ros.launching import isolate, node_process
 from risk_tube_ros.ros.player import player
+from risk_tube_ros.ros.wiring import isolate, node_process
 from risk_tube_ros.sensing.compose import Message, messages_of
 from risk_tube_ros.sensing.convert import stamp_of
 from risk_tube_ros.sensing.frame import NANO, Detections, Frame

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from risk_tube_ros.prediction.model import Model
-from risk_tube_ros.ros.launching import isolate
+from risk_tube_ros.ros.wiring import isolate
 from risk_tube_ros.settings import TubeSettings
 from risk_tube_ros.tubes.pipeline import Pipeline
 

@@ -10,7 +10,7 @@ import rclpy
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import QoSProfile
 
-from risk_tube_ros.ros.launching import node_process
+from risk_tube_ros.ros.wiring import node_process
 from risk_tube_ros.sensing.compose import messages_of
 from risk_tube_ros.sensing.convert import stamp_of
 

@@ -28,16 +28,15 @@ from risk_tube_ros.geometry.road_users import LABELS
 from risk_tube_ros.ros.wiring import ROLE_NAME, bridge_topics
 from risk_tube_ros.sensing.compose import Message, messages_of, objects, serialised
 from risk_tube_ros.sensing.frame import NANO, Frame
-from risk_tube_ros.simulation.generate import WATCHED
+from risk_tube_ros.simulation.generate import WATCHED, random_scenario
 from risk_tube_ros.simulation.roads import Place
 from risk_tube_ros.simulation.sample import sample_scenario
-from risk_tube_ros.simulation.scenarios import random_scenario
 from risk_tube_ros.simulation.sensor import Sensor
 from risk_tube_ros.simulation.world import Scenario, World
 from risk_tube_ros.support.arrays import Array, columns
 from risk_tube_ros.support.files import replacing
 from risk_tube_ros.support.pictures import read_picture
-from risk_tube_ros.support.progress import progress
+from risk_tube_ros.support.processes import progress
 
 CAMERA = Camera.from_fov(768, 320, 80)
 TOPICS = {**bridge_topics(), "detections": "/detections"}

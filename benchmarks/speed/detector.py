@@ -8,7 +8,7 @@ import numpy as np
 
 from benchmarks.speed.common import Row, pictures, timed
 from risk_tube_ros.detection.detector import Detector
-from risk_tube_ros.drives.kitti_object import labelled_images
+from risk_tube_ros.drives.kitti import labelled_images
 from risk_tube_ros.geometry.boxes import match
 from risk_tube_ros.settings import DetectorSettings
 from risk_tube_ros.support.arrays import Array

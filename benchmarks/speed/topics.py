@@ -15,8 +15,8 @@ from risk_tube_msgs.msg import RiskTubeArray
 from risk_tube_ros.detection.detector import Detector
 from risk_tube_ros.geometry.camera import Camera
 from risk_tube_ros.geometry.ground import Ego
-from risk_tube_ros.ros.launching import isolate, node_process
 from risk_tube_ros.ros.player import player
+from risk_tube_ros.ros.wiring import isolate, node_process
 from risk_tube_ros.sensing import compose
 from risk_tube_ros.sensing.compose import Message, messages_of
 from risk_tube_ros.sensing.convert import stamp_of

@@ -12,8 +12,8 @@ from risk_tube_ros.conformal.tuning import COMFORT
 from risk_tube_ros.drives.settings import DriveSettings
 from risk_tube_ros.drives.sources import find_drives
 from risk_tube_ros.evaluation.calibrate import combine
-from risk_tube_ros.evaluation.measure import model_named, scored
 from risk_tube_ros.evaluation.outcomes import Outcomes
+from risk_tube_ros.evaluation.runs import model_named, scored
 from risk_tube_ros.prediction.model import CALIBRATION
 from risk_tube_ros.support.errors import InputError
 from risk_tube_ros.support.files import refuse_overwriting

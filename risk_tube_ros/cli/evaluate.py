@@ -7,10 +7,9 @@ from risk_tube_ros.cli.options import POSITIONAL
 from risk_tube_ros.conformal.calibration import Calibration
 from risk_tube_ros.drives.settings import DriveSettings
 from risk_tube_ros.drives.sources import find_drives
-from risk_tube_ros.evaluation.measure import measured, model_named
 from risk_tube_ros.evaluation.outcomes import Outcomes
 from risk_tube_ros.evaluation.report import as_html, as_text
-from risk_tube_ros.evaluation.runs import TOO_SHORT
+from risk_tube_ros.evaluation.runs import TOO_SHORT, measured, model_named
 from risk_tube_ros.evaluation.summary import summarise
 from risk_tube_ros.support.errors import InputError
 from risk_tube_ros.support.files import refuse_overwriting, write_text

@@ -13,7 +13,7 @@ from risk_tube_ros.drives.sources import SAMPLE, open_drive
 from risk_tube_ros.settings import DetectorSettings, Settings
 from risk_tube_ros.support.arrays import Array
 from risk_tube_ros.support.files import replacing
-from risk_tube_ros.support.progress import progress
+from risk_tube_ros.support.processes import progress
 from risk_tube_ros.support.sessions import gpu_present
 
 

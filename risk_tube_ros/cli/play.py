@@ -14,7 +14,7 @@ from risk_tube_ros.cli.options import (
 from risk_tube_ros.drives.settings import DriveSettings
 from risk_tube_ros.drives.sources import open_drive
 from risk_tube_ros.ros.wiring import ROLE_NAME, bridge_topics
-from risk_tube_ros.support.progress import progress
+from risk_tube_ros.support.processes import progress
 
 
 class Options(DriveSettings):

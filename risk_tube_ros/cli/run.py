@@ -18,8 +18,7 @@ from risk_tube_ros.settings import VehicleSettings
 from risk_tube_ros.support.arrays import Array
 from risk_tube_ros.support.errors import InputError
 from risk_tube_ros.support.files import refuse_overwriting, replacing
-from risk_tube_ros.support.processes import read_ahead
-from risk_tube_ros.support.progress import progress
+from risk_tube_ros.support.processes import progress, read_ahead
 from risk_tube_ros.tubes.pipeline import Pipeline
 from risk_tube_ros.tubes.result import Result
 

@@ -5,8 +5,7 @@ from pathlib import Path
 
 from platformdirs import user_state_path
 
-from risk_tube_ros.conformal.calibrator import OnlineCalibrator
-from risk_tube_ros.conformal.online import OnlineState
+from risk_tube_ros.conformal.online import OnlineCalibrator, OnlineState
 from risk_tube_ros.support.errors import InputError
 
 

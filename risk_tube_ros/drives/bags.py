@@ -11,8 +11,7 @@ from typing import Any
 from rosbags.highlevel import AnyReader
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 
-from risk_tube_ros.drives.drive import Drive, Truth
-from risk_tube_ros.drives.projection import truth_from_world
+from risk_tube_ros.drives.drive import Drive, Truth, truth_from_world
 from risk_tube_ros.drives.settings import DriveSettings
 from risk_tube_ros.drives.topics import choose_topics
 from risk_tube_ros.geometry.risk import Sightings, Trajectory

@@ -1,4 +1,4 @@
-"""KITTI tracking sequences, with `oxts/` as downloaded or with `poses/`.
+"""KITTI's tracking sequences, with `oxts/` as downloaded or with `poses/`, and its object images.
 
 A sequence is named by its image folder, by its label file, or by a file of its detections,
 det/DETECTOR/CLASS/NNNN.txt.
@@ -32,6 +32,11 @@ LEAST_SCORE = 0.3
 EARTH_RADIUS = 6378137.0
 TWIST_FRAMES = 3
 LABELS = {"misc": "truck", "tram": "truck"}
+# The extension box paper's six classes, by KITTI's own names.
+CLASSES = {
+    "car": "Car", "van": "Van", "truck": "Truck", "misc": "Truck", "tram": "Tram",
+    "pedestrian": "Pedestrian", "person_sitting": "Pedestrian", "cyclist": "Cyclist",
+}  # fmt: skip
 
 
 def kitti_root(path: Path) -> Path | None:
@@ -161,3 +166,20 @@ def _truth(path: Path, egos: list[Ego]) -> Truth:
     return Truth(
         ego, Sightings(frames / FPS, ids, kinds, centres, yaws, sizes), table[:, 5:9], occluded == 2
     )
+
+
+def is_kitti_object(path: Path) -> bool:
+    return (path / "image_2").is_dir() and (path / "label_2").is_dir()
+
+
+def labelled_images(root: Path) -> Iterator[tuple[Path, Array, list[str]]]:
+    """Each image's file, with its true boxes and their classes."""
+    for picture in pictures_in(root / "image_2"):
+        file = root / "label_2" / f"{picture.stem}.txt"
+        lines = [line for line in rows(file, 15, text_column=0) if line[0].lower() != "dontcare"]
+        if unknown := [line[0] for line in lines if line[0].lower() not in CLASSES]:
+            raise InputError(
+                f"{file} has the class {unknown[0]!r}: use one of {', '.join(CLASSES)}"
+            )
+        boxes = np.reshape([line[4:8] for line in lines], (-1, 4))
+        yield picture, boxes, [CLASSES[line[0].lower()] for line in lines]

@@ -8,7 +8,7 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from tabulate import tabulate
 
-from risk_tube_ros.evaluation.measure import Miss
+from risk_tube_ros.evaluation.runs import Miss
 
 COLUMNS = (
     "coverage",

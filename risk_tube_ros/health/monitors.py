@@ -5,7 +5,7 @@ from typing import Protocol
 import numpy as np
 
 from risk_tube_ros.conformal.buffer_zones import Group
-from risk_tube_ros.conformal.calibrator import OnlineCalibrator
+from risk_tube_ros.conformal.online import OnlineCalibrator
 from risk_tube_ros.geometry.camera import Camera
 from risk_tube_ros.health import tuning
 from risk_tube_ros.health.status import Reason

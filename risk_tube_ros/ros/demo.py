@@ -12,8 +12,8 @@ from risk_tube_ros.drives.settings import DriveSettings
 from risk_tube_ros.geometry.risk import State
 from risk_tube_ros.health.status import Status
 from risk_tube_ros.ros import wiring
-from risk_tube_ros.ros.launching import isolate, node_process
 from risk_tube_ros.ros.player import player
+from risk_tube_ros.ros.wiring import isolate, node_process
 from risk_tube_ros.sensing.convert import stamp_of
 from risk_tube_ros.sensing.frame import NANO
 from risk_tube_ros.sensing.images import decode_image

@@ -1,4 +1,4 @@
-"""A parallel map, and reading ahead in a child process."""
+"""Long jobs: a progress bar, a parallel map, and reading ahead in a child process."""
 
 import os
 import signal
@@ -9,13 +9,21 @@ from multiprocessing import get_context
 from multiprocessing.connection import Connection
 from typing import Any, TypeVar
 
-from risk_tube_ros.support.errors import InputError
-from risk_tube_ros.support.progress import progress
+from tqdm import tqdm
 
+from risk_tube_ros.support.errors import InputError
+
+T = TypeVar("T")
 T = TypeVar("T")
 R = TypeVar("R")
 IGNORE_CTRL_C = signal.SIGINT, signal.SIG_IGN  # the parent takes it, and ends its children
 _is_worker = False
+
+
+def progress(items: Iterable[T], title: str, total: int | None, unit: str) -> Iterable[T]:
+    """Drawn on standard error: briskly on a terminal, and seldom into a log."""
+    gap = 0.1 if os.isatty(2) else 20
+    return tqdm(items, title, total, unit=f" {unit}", mininterval=gap, maxinterval=gap)
 
 
 def cores() -> int:

@@ -1,4 +1,4 @@
-"""The training loop, on Lightning."""
+"""The training loop on Lightning, in batches of whole frames."""
 
 import logging
 import warnings
@@ -6,18 +6,43 @@ from pathlib import Path
 from typing import Any
 
 import lightning
+import numpy as np
 import torch
 from lightning.pytorch.callbacks import ModelCheckpoint
 from torch import Tensor
+from torch.utils.data import DataLoader
 
-from risk_tube_ros.training.batches import Batch, Batches
+from risk_tube_ros.support.arrays import Array
 from risk_tube_ros.training.examples import Examples
 from risk_tube_ros.training.losses import total_loss
-from risk_tube_ros.training.network import Outputs, RiskNetwork
+from risk_tube_ros.training.network import Batch, Outputs, RiskNetwork
 
 BATCH = 96  # frames
 LEARNING_RATE = 4e-3
 WEIGHT_DECAY = 0.05
+
+
+class Batches:
+    def __init__(self, examples: Examples) -> None:
+        self.examples = examples
+        self._starts = examples.frames.counts.cumsum() - examples.frames.counts
+
+    def __call__(self, indices: list[int]) -> Batch:
+        frames = self.examples.frames[indices]
+        owners = np.arange(len(frames)).repeat(frames.counts)
+        shifts = self._starts[indices] - (frames.counts.cumsum() - frames.counts)
+        objects = self.examples.objects[np.arange(len(owners)) + shifts[owners]]
+        arrays = {**vars(objects), **vars(frames), "frames": owners}
+        return {name: _tensor(array) for name, array in arrays.items()}
+
+    def loader(self, size: int, shuffle: bool) -> DataLoader[int]:
+        indices = range(len(self.examples.frames))
+        return DataLoader(indices, size, shuffle, collate_fn=self)  # type: ignore[arg-type]
+
+
+def _tensor(array: Array) -> Tensor:
+    tensor = torch.from_numpy(array)
+    return tensor if array.dtype == np.int64 else tensor.float()
 
 
 def run_network(network: RiskNetwork, batch: Batch) -> Outputs:

@@ -4,8 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from risk_tube_ros.training.batches import Batch
-from risk_tube_ros.training.network import Outputs
+from risk_tube_ros.training.network import Batch, Outputs
 
 CATEGORY_WEIGHT = 0.03
 METRIC_WEIGHT = 0.03

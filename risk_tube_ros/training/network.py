@@ -11,6 +11,7 @@ from risk_tube_ros.prediction.features import FeatureNames
 from risk_tube_ros.training.vision import Sight
 
 WIDTH = 64
+Batch = dict[str, Tensor]
 
 
 class Outputs(NamedTuple):

@@ -7,7 +7,7 @@ from operator import or_
 
 import numpy as np
 
-from risk_tube_ros.conformal.calibrator import OnlineCalibrator
+from risk_tube_ros.conformal.online import OnlineCalibrator
 from risk_tube_ros.detection.extension import Extension, box_features, extended
 from risk_tube_ros.ego.motion import EgoEstimator
 from risk_tube_ros.geometry.camera import Camera

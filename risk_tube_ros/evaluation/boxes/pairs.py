@@ -9,7 +9,7 @@ from zlib import crc32
 import numpy as np
 
 from risk_tube_ros.detection.extension import box_features
-from risk_tube_ros.drives.kitti_object import is_kitti_object, labelled_images
+from risk_tube_ros.drives.kitti import is_kitti_object, labelled_images
 from risk_tube_ros.drives.settings import DriveSettings
 from risk_tube_ros.drives.sources import detector_for
 from risk_tube_ros.evaluation.runs import labelled_drive, windows
@@ -20,8 +20,7 @@ from risk_tube_ros.sensing.labels import kind_of, label_of
 from risk_tube_ros.support.arrays import Array, Rows
 from risk_tube_ros.support.errors import InputError
 from risk_tube_ros.support.pictures import read_picture
-from risk_tube_ros.support.processes import in_parallel
-from risk_tube_ros.support.progress import progress
+from risk_tube_ros.support.processes import in_parallel, progress
 
 MATCHED = 0.1  # IoU; the lowest threshold in the paper's Table 1
 
