@@ -46,13 +46,10 @@ def main(options: Options) -> None:
     before = Calibration.of(model, options.calibration)[0].samples if known else []
 
     outcomes: dict[str, list[Outcomes]] = defaultdict(list)
-    for origin, parts in in_parallel(
-        partial(scored, options), find_drives(options.drives, "calibration"), "scoring"
-    ):
+    paths = find_drives(options.drives, "calibration")
+    for origin, parts in in_parallel(partial(scored, options), paths, "scoring"):
         outcomes[origin] += parts
-    fitted, kept = combine(
-        {origin: Outcomes.join(parts) for origin, parts in outcomes.items() if parts}, before
-    )
+    fitted, kept = combine({o: Outcomes.join(each) for o, each in outcomes.items() if each}, before)
 
     needed, plain = tracks_needed(options.coverage), [s for s in fitted if not s.planned] or fitted
     counts = {
@@ -65,22 +62,13 @@ def main(options: Options) -> None:
         )
     Calibration(model_hash=model.hash, samples=[*fitted, *kept]).save(output)
 
-    print(
-        tabulate(
-            [(origin, *row) for origin, row in counts.items()],
-            ("Risky objects", "vehicles", "people and two-wheelers"),
-        )
-    )
-    ample = min(map(sum, zip(*counts.values(), strict=True))) >= COMFORT * needed
-    verdict = (
-        "That is enough data"
-        if ample
-        else f"That is little data: {COMFORT * needed} of each would give steadier, narrower zones"
-    )
-    print(
-        f"{verdict}. "
-        f"Wrote {output}{'' if output == own else '; give it as the setting `calibration`'}."
-    )
+    headers = "Risky objects", "vehicles", "people and two-wheelers"
+    print(tabulate([(origin, *row) for origin, row in counts.items()], headers))
+    ample, verdict = COMFORT * needed, "enough data"
+    if min(map(sum, zip(*counts.values(), strict=True))) < ample:
+        verdict = f"little data: {ample} of each would give steadier, narrower zones"
+    use = "" if output == own else "; give it as the setting `calibration`"
+    print(f"That is {verdict}. Wrote {output}{use}.")
 
 
 def _tracks(sample: Sample, group: Group) -> int:

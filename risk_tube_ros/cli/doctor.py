@@ -14,11 +14,7 @@ class Options(DetectorSettings, TubeSettings):  # type: ignore[misc]
     Example: risk-tube doctor --config my_vehicle.yaml
     """
 
-    IGNORED = {*TubeSettings.model_fields, "min_score", "sky"} - {
-        "model",
-        "calibration",
-        "extension",
-    }
+    IGNORED = TubeSettings.model_fields.keys() - {"model", "calibration", "extension"}
 
 
 class Absent(Exception):

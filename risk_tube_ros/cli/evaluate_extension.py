@@ -32,10 +32,7 @@ def main(options: Options) -> None:
         f"containment {containment}": metrics.extend(extension, found, containment),
     }
     figures = [
-        {
-            **metrics.overlap_figures(found, boxes),
-            **metrics.detection_figures(found, boxes, labelled),
-        }
+        metrics.overlap_figures(found, boxes) | metrics.detection_figures(found, boxes, labelled)
         for boxes in variants.values()
     ]
     table = [[name, *(each[name] for each in figures)] for name in figures[0]]

@@ -47,21 +47,18 @@ def main(options: Options) -> None:
         from risk_tube_ros.training.detector_export import export_detector
 
         with replacing(path) as scratch:
-            stages = export_detector(
-                options.name, scratch, options.pixels, precision, _calibration_images()
-            )
+            stages = export_detector(options.name, scratch, options.pixels, precision, _images)
             list(progress(stages, f"exporting {options.name}", 3, "stages"))
             Detector(DetectorSettings(detector=scratch, provider="cpu")).warm_up()
         print(f"Wrote {path}")
 
 
-def _calibration_images() -> list[Array]:
-    """The sample drive's. Every other one gets the contrast and grain that rendering lacks."""
+def _images() -> list[Array]:
+    """The sample drive's, for int8. Every other gets contrast and grain, which rendering lacks."""
     frames = islice(open_drive(SAMPLE, DriveSettings()).frames(), 0, None, 12)
     images, rng = [frame.image() for frame in frames if frame.image], np.random.default_rng(0)
     for index in range(0, len(images), 2):
-        harsh = (images[index] - 128.0) * rng.uniform(1, 1.8) + rng.normal(
-            0, 8, images[index].shape
-        )
-        images[index] = cv2.convertScaleAbs((harsh + 128).clip(0, 255))
+        contrast, grain = rng.uniform(1, 1.8), rng.normal(0, 8, images[index].shape)
+        harsh = (images[index] - 128.0) * contrast + grain + 128
+        images[index] = cv2.convertScaleAbs(harsh.clip(0, 255))
     return images

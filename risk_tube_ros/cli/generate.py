@@ -29,13 +29,11 @@ def main(options: Options) -> None:
     with replacing(options.output) as folder:
         for split in SPLITS:
             (folder / split).mkdir(parents=True)
-        list(
-            in_parallel(partial(_write, folder, options.seed), range(options.drives), "generating")
-        )
+        write = partial(_write, folder, options.seed)
+        list(in_parallel(write, range(options.drives), "generating"))
     print(f"Wrote {options.drives} drives to {options.output}")
 
 
 def _write(folder: Path, seed: int, index: int) -> None:
-    save_generated(
-        generated_drive([seed, index]), folder / split_of(index) / f"{seed}-{index:05}.npz"
-    )
+    path = folder / split_of(index) / f"{seed}-{index:05}.npz"
+    save_generated(generated_drive([seed, index]), path)

@@ -20,8 +20,9 @@ CONFIG = "Settings as YAML, or a ROS parameter file. docs/settings.md lists them
 PUBLISHING = {"braking", "online", "hold", "publish_all", "extension", "containment"}
 SCORING = {"model", "calibration", "coverage", "camera_to_bumper"}
 PREDICTING = {"phantoms", "vehicle_width"}
-DETECTING = {"detector", "provider", "min_score", "sky", "classes", "threads"}
 TRACKING = {"camera_height", "camera_pitch", "camera_y", "speed", "max_boxes"}
+DETECTING = {"detector", "provider", "min_score", "sky", "classes", "threads"}
+NOT_READING = DETECTING | TRACKING | PREDICTING | SCORING | PUBLISHING | {"objects_topic"}
 
 
 class _Parser(argparse.ArgumentParser):

@@ -1,15 +1,12 @@
+from collections import deque
 from pathlib import Path
 from typing import Annotated
 
 from pydantic import Field
 
 from risk_tube_ros.cli.options import (
-    DETECTING,
+    NOT_READING,
     POSITIONAL,
-    PREDICTING,
-    PUBLISHING,
-    SCORING,
-    TRACKING,
 )
 from risk_tube_ros.drives.settings import DriveSettings
 from risk_tube_ros.drives.sources import open_drive
@@ -24,7 +21,7 @@ class Options(DriveSettings):
     Example: risk-tube play my_drive.mcap --rate 0.5 --loop
     """
 
-    IGNORED = DETECTING | TRACKING | PREDICTING | SCORING | PUBLISHING | {"objects_topic"}
+    IGNORED = NOT_READING
     input: Annotated[Path, POSITIONAL] = Path("sample")
     """Anything that `risk-tube run` takes."""
     role_name: str = Field(ROLE_NAME, pattern=r"^[A-Za-z_]\w*$")
@@ -43,9 +40,7 @@ def main(options: Options) -> None:
     drive = open_drive(options.input, options, needs_images=True)
     with player(bridge_topics(options.role_name), options.role_name, options.camera_x) as node:
         while True:
-            for _ in progress(
-                node.play(drive, options.rate, options.wait), drive.name, drive.length, "frames"
-            ):
-                pass
+            frames = node.play(drive, options.rate, options.wait)
+            deque(progress(frames, drive.name, drive.length, "frames"), 0)
             if not options.loop:
                 return

@@ -51,15 +51,11 @@ def pooled(features: Array, boxes: Array, bounds: Array) -> Array:
     cells = boxes / bounds[[2, 3, 2, 3]] * [width, rows, width, rows]
 
     def shares(low: Array, high: Array, count: int) -> Array:
-        return (
-            np.diff(np.arange(count + 1).clip(low[:, None], high[:, None]))
-            / (high - low + 1e-9)[:, None]
-        )
+        inside = np.diff(np.arange(count + 1).clip(low[:, None], high[:, None]))
+        return (inside / (high - low + 1e-9)[:, None]).astype(np.float32)
 
     down, across = shares(cells[:, 1], cells[:, 3], rows), shares(cells[:, 0], cells[:, 2], width)
-    weights = (down[:, :, None].astype(np.float32) * across[:, None].astype(np.float32)).reshape(
-        len(boxes), rows * width
-    )
+    weights = (down[:, :, None] * across[:, None]).reshape(len(boxes), rows * width)
     return weights @ features.reshape(len(features), -1).T
 
 
@@ -95,7 +91,7 @@ class Extension(Stored):
     def head(self, features: Array, appearance: Array | None) -> tuple[Array, Array]:
         """The (N, 4) balanced margins before their offsets, and the containing ones unscaled."""
         hidden = self.layers[0](features)
-        if self.appearance and appearance is not None:
+        if self.appearance and appearance is not None and appearance.size:
             if appearance.shape[1] != len(self.appearance.weight):
                 raise InputError(
                     "the extension was fitted to another detector: run `risk-tube fit-extension`"

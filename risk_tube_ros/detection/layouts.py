@@ -45,11 +45,8 @@ def read_output(
     if (classes and scores.shape[1] != classes) or scores.max(initial=0) > 1.001:
         raise refusal
     kept = scores.max(1, initial=0) >= min_score
-    return (
-        corners_from_centres(centres[kept]),
-        scores[kept].max(1, initial=0),
-        scores[kept].argmax(1),
-    )
+    centres, scores = centres[kept], scores[kept]
+    return corners_from_centres(centres), scores.max(1, initial=0), scores.argmax(1)
 
 
 def class_count(output: Array) -> int | None:

@@ -34,9 +34,8 @@ def with_riders_mounted(found: Detections) -> Detections:
     overlap = shared_area(person, cycle) / (height * (person[..., 2] - person[..., 0]) + 1e-9)
     middle = (person[..., 0] + person[..., 2]) / 2
     astride = (overlap > 0.15) & (cycle[:, 0] < middle) & (middle < cycle[:, 2])
-    astride &= (person[..., 1] < cycle[:, 1]) & (
-        np.abs(cycle[:, 3] - person[..., 3] - 0.15 * height) < 0.35 * height
-    )
+    astride &= person[..., 1] < cycle[:, 1]
+    astride &= np.abs(cycle[:, 3] - person[..., 3] - 0.15 * height) < 0.35 * height
     rows, columns = assign(-overlap * astride, astride)
     riders, mounts = people[rows], cycles[columns]
 

@@ -29,9 +29,8 @@ def annotated(frame: Frame, result: Result, vehicle: VehicleSettings) -> Array:
     """A frame without an image is drawn on a blank one."""
     camera = frame.camera or Camera.from_fov(WIDTH, WIDTH // 2, None)
     scale = scale_of(camera)
-    shown = camera.resized(
-        *(max(round(side * scale / 2), 8) * 2 for side in (camera.width, camera.height))
-    )
+    sides = (max(round(side * scale / 2), 8) * 2 for side in (camera.width, camera.height))
+    shown = camera.resized(*sides)
     if frame.image:
         picture = cv2.resize(frame.image(), (shown.width, shown.height))
     else:
@@ -72,9 +71,8 @@ def _tubes(picture: Array, tubes: Tubes, scale: float) -> None:
         for step, state in enumerate(states):
             x = left + step * width / STEPS
             cell = x + 1, bottom - STRIP + 1, x + width / STEPS - 1, bottom - 1
-            pen.rectangle(
-                picture, cell, palette.tube_colour(state, phantom) if state else palette.GRID
-            )
+            shade = palette.tube_colour(state, phantom) if state else palette.GRID
+            pen.rectangle(picture, cell, shade)
 
 
 def birds_eye(result: Result, height: int, vehicle: VehicleSettings) -> Array:
@@ -92,25 +90,21 @@ def birds_eye(result: Result, height: int, vehicle: VehicleSettings) -> Array:
         return picture
 
     with pen.translucent(picture, 0.4) as layer:
-        pen.polygon(
-            layer, place(pen.ribbon(result.corridor, vehicle.vehicle_width + 1)), palette.CORRIDOR
-        )
+        corridor = pen.ribbon(result.corridor, vehicle.vehicle_width + 1)
+        pen.polygon(layer, place(corridor), palette.CORRIDOR)
         for row, step in np.argwhere(tubes.states == State.RISK):
             pen.polygon(layer, place(_region(tubes[row], step)), palette.STATES[State.RISK])
     # Doubtful regions can be as large as the panel, so only the line through them is drawn.
     for row in np.flatnonzero(tubes.states.any(1)):
         colour = palette.tube_colour(tubes.states[row].max(), tubes.phantom[row])
-        way = np.append(
-            tubes.position[row], tubes.region_centres[row, tubes.states[row] > State.CLEAR]
-        )
+        flagged = tubes.states[row] > State.CLEAR
+        way = np.append(tubes.position[row], tubes.region_centres[row, flagged])
         pen.polygon(picture, place(np.append(way, way[::-1])), colour, 1)
     footprints = outlines(tubes.position, tubes.yaw, tubes.size[:, 0], tubes.size[:, 1])
     for footprint, states, phantom in zip(footprints, tubes.states, tubes.phantom, strict=True):
         pen.polygon(picture, place(footprint), palette.tube_colour(states.max(), phantom))
-    ego = pen.ribbon(
-        vehicle.camera_x + vehicle.camera_to_bumper - np.array([EGO_LENGTH, 0j]),
-        vehicle.vehicle_width,
-    )
+    bumper = vehicle.camera_x + vehicle.camera_to_bumper
+    ego = pen.ribbon(bumper - np.array([EGO_LENGTH, 0j]), vehicle.vehicle_width)
     pen.polygon(picture, place(ego), palette.TEXT)
     return picture
 

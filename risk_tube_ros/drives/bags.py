@@ -114,9 +114,8 @@ def _assembled(
         "image": assembler.add_image,
     }
     waiting, deadline = None, 0.0
-    for role, time, message in _messages(
-        path, {r: t for r, t in topics.items() if r in takers or r == trigger}
-    ):
+    needed = {role: topic for role, topic in topics.items() if role in takers or role == trigger}
+    for role, time, message in _messages(path, needed):
         if waiting and (role == trigger or time > deadline):
             yield assembler.frame(stamp_of(waiting)), waiting
             waiting = None

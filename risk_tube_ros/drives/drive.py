@@ -59,12 +59,10 @@ def truth_from_world(ego: Trajectory, seen: Sightings, cameras: Sequence[Camera]
         rows, pose = truth.rows_at(time), Ego(position, yaw)
         present = seen[rows]
         outlines = pose.to_local(present.outlines)
-        pixels = clip(
-            camera.to_pixels(camera.cuboid_boxes(outlines, present.sizes[:, 2])), camera.bounds
-        )
+        rays = camera.cuboid_boxes(outlines, present.sizes[:, 2])
+        pixels = clip(camera.to_pixels(rays), camera.bounds)
         shown = np.flatnonzero(in_sight(outlines, pixels))
-        shares, _ = visible_parts(
-            pixels[shown], np.abs(present.centres[shown] - position), present.kinds[shown]
-        )
+        distances = np.abs(present.centres[shown] - position)
+        shares, _ = visible_parts(pixels[shown], distances, present.kinds[shown])
         boxes[rows][shown], hidden[rows][shown] = pixels[shown], shares < HIDDEN
     return truth

@@ -22,12 +22,8 @@ MISSING_FRAMES = 0.05  # the share by which a video may fall short of its header
 
 def pictures_in(folder: Path) -> list[Path]:
     """In the order of their numbers: 2.jpg comes before 10.jpg."""
-    paths = [
-        p for p in folder.iterdir() if p.suffix.lower() in SUFFIXES and not p.name.startswith(".")
-    ]
-    return sorted(
-        paths, key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(24), path.name.lower())
-    )
+    paths = (p for p in folder.iterdir() if p.suffix.lower() in SUFFIXES and p.name[0] != ".")
+    return sorted(paths, key=lambda p: re.sub(r"\d+", lambda n: n[0].zfill(24), p.name.lower()))
 
 
 def picture_frame(stamp: float, read: Callable[[], Array], settings: DriveSettings) -> Frame:
@@ -68,9 +64,8 @@ def read_video(path: Path, settings: DriveSettings) -> Drive:
             if not found:
                 break
             own = video.get(cv2.CAP_PROP_POS_MSEC) / 1000  # phones vary their rate
-            stamp = (
-                index / settings.fps if settings.fps else own if own > stamp else stamp + 1 / fps
-            )
+            own = own if own > stamp else stamp + 1 / fps
+            stamp = index / settings.fps if settings.fps else own
             yield picture_frame(stamp, pixels.view, settings)
         if max(index, stamp * fps * (not settings.fps)) + 2 < length * (1 - MISSING_FRAMES):
             raise InputError(

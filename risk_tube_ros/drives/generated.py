@@ -63,13 +63,10 @@ def read_generated(path: Path) -> Drive:
 
 def _frames(data: dict[str, Array]) -> Iterator[Frame]:
     width, height, fx, fy, cx, cy, assumed, above_ground, pitch = data["camera"].tolist()
-    camera = Camera(
-        int(width), int(height), fx, fy, cx, cy, (), False, bool(assumed), above_ground, pitch
-    )
-    found = Detections(
-        data["boxes"].astype(float), data["scores"].astype(float), LABELS[data["kinds"]]
-    )
-    ends = data["counts"].cumsum()
+    mounting = bool(assumed), above_ground, pitch
+    camera = Camera(int(width), int(height), fx, fy, cx, cy, (), False, *mounting)
+    found = Detections.of(data["boxes"], data["scores"], LABELS[data["kinds"]])
+    bounds = np.append(0, data["counts"].cumsum())
     for index, stamp in enumerate(data["stamps"].tolist()):
         ego = plan = None
         if len(data["odometry"]):
@@ -78,9 +75,7 @@ def _frames(data: dict[str, Array]) -> Iterator[Frame]:
         if len(data["plan_points"]):
             times = data["plan_times"][index] if len(data["plan_times"]) else None
             plan = Plan(data["plan_points"][index].astype(complex), times)
-        yield Frame(
-            stamp, camera, found[ends[index] - data["counts"][index] : ends[index]], ego, plan
-        )
+        yield Frame(stamp, camera, found[bounds[index] : bounds[index + 1]], ego, plan)
 
 
 def _prefixed(prefix: str, rows: Rows) -> dict[str, Array]:

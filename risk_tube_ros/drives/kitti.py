@@ -41,28 +41,21 @@ CLASSES = {
 
 def kitti_root(path: Path) -> Path | None:
     """The data set's folder, if `path` names one of its sequences."""
-    return next(
-        (p for p in path.resolve().parents[:4] if (p / "calib" / f"{path.stem}.txt").is_file()),
-        None,
-    )
+    roots = path.resolve().parents[:4]
+    return next((root for root in roots if (root / "calib" / f"{path.stem}.txt").is_file()), None)
 
 
 def kitti_sequences(folder: Path) -> list[Path]:
     """The sequences in a data set's folder, or in its det/DETECTOR."""
     patterns = "image_02/*", "Car/*.txt"
-    return [
-        path for pattern in patterns for path in sorted(folder.glob(pattern)) if kitti_root(path)
-    ]
+    return [path for each in patterns for path in sorted(folder.glob(each)) if kitti_root(path)]
 
 
 def read_kitti(path: Path, root: Path, settings: DriveSettings) -> Drive:
     name, path = path.stem, path.resolve()
     folder = root / "image_02" / name
-    pictures = {
-        int(p.stem): p
-        for p in (pictures_in(folder) if folder.is_dir() else [])
-        if p.stem.isdecimal()
-    }
+    files = pictures_in(folder) if folder.is_dir() else []
+    pictures = {int(file.stem): file for file in files if file.stem.isdecimal()}
     found = _detections(path) if path.is_relative_to(root / "det") else None
     if found is None and not pictures:
         raise InputError(f"{folder} has no images: download them, or name a file in {root / 'det'}")
@@ -127,9 +120,7 @@ def _rates(values: Array) -> Array:
 def _camera_from_imu(calibration: dict[str, Array]) -> complex:
     transform = np.eye(4)
     for names in ("tr_velo_cam", "tr_velo_to_cam"), ("tr_imu_velo", "tr_imu_to_velo"):
-        row = next(
-            (calibration[name] for name in names if len(calibration.get(name, ())) == 12), None
-        )
+        row = next((calibration[n] for n in names if len(calibration.get(n, ())) == 12), None)
         if row is None:
             return 0j
         transform = transform @ np.vstack([row.reshape(3, 4), [0, 0, 0, 1]])
@@ -138,13 +129,11 @@ def _camera_from_imu(calibration: dict[str, Array]) -> complex:
 
 def _detections(path: Path) -> tuple[Array, Detections]:
     """Each box's frame, in order, and the boxes of all classes beside `path`."""
-    files = [
-        (file, label_of(file.parent.name))
-        for file in sorted(path.parents[1].glob(f"*/{path.name}"))
-    ]
-    tables = [number_rows(file, 6) for file, _ in files]
+    files = sorted(path.parents[1].glob(f"*/{path.name}"))
+    tables = [number_rows(file, 6) for file in files]
     table = np.concatenate(tables)
-    labels = np.repeat([label for _, label in files], [len(each) for each in tables]).tolist()
+    classes = [label_of(file.parent.name) for file in files]
+    labels = np.repeat(classes, [len(each) for each in tables]).tolist()
     kept = np.flatnonzero(table[:, 5] >= LEAST_SCORE)
     if not len(kept):  # a failed export, sooner than a drive with nobody in sight
         raise InputError(f"{path} and its other classes' files hold no boxes: export them again")
@@ -163,9 +152,8 @@ def _truth(path: Path, egos: list[Ego]) -> Truth:
     ego = Trajectory.of(np.arange(len(egos)) / FPS, egos)
     centres = ego.positions[frames] + (z - 1j * x) * np.exp(1j * ego.yaws[frames])
     yaws, sizes = ego.yaws[frames] - turn - np.pi / 2, np.column_stack([length, width, height])
-    return Truth(
-        ego, Sightings(frames / FPS, ids, kinds, centres, yaws, sizes), table[:, 5:9], occluded == 2
-    )
+    sightings = Sightings(frames / FPS, ids, kinds, centres, yaws, sizes)
+    return Truth(ego, sightings, table[:, 5:9], occluded == 2)
 
 
 def is_kitti_object(path: Path) -> bool:

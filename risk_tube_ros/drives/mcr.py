@@ -26,12 +26,7 @@ from risk_tube_ros.support.pictures import read_picture
 BOXES, RISKS = "2d_bbs_front", "risk_interval_H8_new"
 IMAGE_SIZE = (900, 256)
 LABELS = {"obstacles": "unknown", "vehicles": "car", "pedestrians": "person"}
-CATEGORIES = {
-    "obs": Category.OBSTACLE,
-    "i": Category.INTERACTION,
-    "c": Category.COLLISION,
-    "occ": Category.OCCLUSION,
-}
+CATEGORIES = dict(zip(("i", "c", "obs", "occ"), Category, strict=True))
 MOVING = 0.2  # m between frames
 
 
@@ -40,15 +35,9 @@ def is_mcr(path: Path) -> bool:
 
 
 def read_mcr(folder: Path, settings: DriveSettings) -> Drive:
-    files = sorted(
-        (path for path in (folder / BOXES).glob("*.npy") if path.stem.isdecimal()),
-        key=lambda path: int(path.stem),
-    )
-    pictures = (
-        {path.stem: path for path in pictures_in(folder / "rgb_front")}
-        if (folder / "rgb_front").is_dir()
-        else {}
-    )
+    numbered = (path for path in (folder / BOXES).glob("*.npy") if path.stem.isdecimal())
+    files, images = sorted(numbered, key=lambda path: int(path.stem)), folder / "rgb_front"
+    pictures = {path.stem: path for path in pictures_in(images)} if images.is_dir() else {}
     size = read_picture(next(iter(pictures.values()))).shape[1::-1] if pictures else IMAGE_SIZE
     camera, period = camera_for(None, size, settings), 1 / settings.fps if settings.fps else STEP
 
@@ -74,18 +63,14 @@ def read_mcr(folder: Path, settings: DriveSettings) -> Drive:
                 f"frame {file.stem} of {folder} is not in MCR's layout: restore it ({error})"
             ) from None
         image = partial(read_picture, pictures[file.stem]) if file.stem in pictures else None
-        frame = Frame(
-            round(int(file.stem) * period * NANO), camera, found, image=image, phantoms=phantoms
-        )
+        stamp = round(int(file.stem) * period * NANO)
+        frame = Frame(stamp, camera, found, image=image, phantoms=phantoms)
         frames.append(replace(frame, ego=_ego(frames[-1] if frames else None, frame, places[-2:])))
         ids.append([row[0] for row in rows])
 
-    truth = (
-        cache(partial(_truth, folder, files, frames, ids, places))
-        if (folder / RISKS).is_dir()
-        else None
-    )
-    return Drive(folder.name, len(frames), lambda: iter(frames), truth)
+    labelled = (folder / RISKS).is_dir()
+    truth = cache(partial(_truth, folder, files, frames, ids, places))
+    return Drive(folder.name, len(frames), lambda: iter(frames), truth if labelled else None)
 
 
 def _places(path: Path) -> dict[int, complex]:
@@ -103,9 +88,8 @@ def _ego(before: Frame | None, frame: Frame, places: list[dict[int, complex]]) -
     if abs(position - last) < MOVING:
         return before.ego and Ego(position, before.ego.yaw)
     turn = float(np.angle((position - last) / before.ego.heading)) if before.ego else 0.0
-    return Ego(
-        position, float(np.angle(position - last)), abs(position - last) / seconds, turn / seconds
-    )
+    moved = position - last
+    return Ego(position, float(np.angle(moved)), abs(moved) / seconds, turn / seconds)
 
 
 def _truth(
@@ -139,21 +123,12 @@ def _truth(
         kinds, count = frame.detections.kinds, len(keys)
         centres = np.array([at.get(key, np.nan) if frame.ego else np.nan for key in keys], complex)
         yaws = np.full(count, frame.ego.yaw if frame.ego else 0.0)
-        seen.append(
-            Sightings(
-                np.full(count, frame.stamp),
-                np.array(keys, int),
-                kinds,
-                centres,
-                yaws,
-                USUAL_SIZE[kinds],
-            )
-        )
+        times, sizes = np.full(count, frame.stamp), USUAL_SIZE[kinds]
+        seen.append(Sightings(times, np.array(keys, int), kinds, centres, yaws, sizes))
         boxes.append(frame.detections.boxes)
     ego = Trajectory.of([frame.stamp for frame in frames], [frame.ego or Ego() for frame in frames])
-    return Truth(
-        ego, Sightings.join(seen), np.concatenate(boxes), np.zeros(sum(map(len, ids)), bool), given
-    )
+    hidden = np.zeros(sum(map(len, ids)), bool)
+    return Truth(ego, Sightings.join(seen), np.concatenate(boxes), hidden, given)
 
 
 def _categories(content: Any) -> Iterator[tuple[int, Category]]:

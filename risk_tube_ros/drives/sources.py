@@ -37,11 +37,8 @@ def open_drive(path: Path, settings: DriveSettings, needs_images: bool = False) 
     if footage.pictures_in(path):
         return footage.read_folder(path, settings)
     inside = _drives_in(path)
-    cure = (
-        f"name one of them, such as {inside[0]}"
-        if inside
-        else "name a bag, a video or a folder of images"
-    )
+    kinds = "a bag, a video or a folder of images"
+    cure = f"name one of them, such as {inside[0]}" if inside else f"name {kinds}"
     raise InputError(f"{path} holds {len(inside) or 'no'} drives: {cure}")
 
 
@@ -68,9 +65,8 @@ def with_detections(drive: Drive, settings: DriveSettings, remember: bool = Fals
             return frame
         detector = detector_for(settings)
         try:
-            found = (
-                known[frame.stamp_ns] if frame.stamp_ns in known else detector.detect(frame.image())
-            )
+            found = known.get(frame.stamp_ns)
+            found = detector.detect(frame.image()) if found is None else found
         except InputError as error:
             return replace(frame, fault=str(error), image=None)
         if remember:
@@ -84,9 +80,6 @@ detector_for = cache(Detector)
 
 
 def _drives_in(folder: Path) -> list[Path]:
-    own = [
-        path
-        for path in sorted(folder.iterdir())
-        if bags.is_bag(path) or mcr.is_mcr(path) or path.suffix == ".npz"
-    ]
+    paths = sorted(folder.iterdir())
+    own = [path for path in paths if bags.is_bag(path) or mcr.is_mcr(path) or path.suffix == ".npz"]
     return kitti.kitti_sequences(folder) or own

@@ -51,15 +51,8 @@ def choose_topics(
 
 def _likeliest(topics: list[str], role: str, chosen: Mapping[str, str]) -> list[str]:
     if role == "image":  # the same images twice
-        return [
-            topic
-            for topic in topics
-            if topic.removesuffix("/compressed") not in set(topics) - {topic}
-        ]
+        return [t for t in topics if t.removesuffix("/compressed") not in set(topics) - {t}]
     neighbour = {"camera_info": "image", "objects": "odom"}.get(role, "")
     beside = [t for t in topics if chosen.get(neighbour, "").startswith(t.rpartition("/")[0] + "/")]
-    return (
-        [max(beside, key=len)]
-        if beside and len({len(t) for t in beside}) == len(beside)
-        else topics
-    )
+    unique = beside and len({len(t) for t in beside}) == len(beside)
+    return [max(beside, key=len)] if unique else topics

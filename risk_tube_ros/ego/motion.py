@@ -58,11 +58,8 @@ class EgoEstimator:
 
 
 def _following(last: EgoMotion, predicted: Ego, new: Estimate, dt: float) -> EgoMotion:
-    ego, continuous, share = (
-        new.ego,
-        new.measured and last.measured,
-        1 - exp(-dt / tuning.SMOOTHING),
-    )
+    ego, continuous = new.ego, new.measured and last.measured
+    share = 1 - exp(-dt / tuning.SMOOTHING)
     speeding = clamp((ego.speed - last.ego.speed) / dt, -15, 15) * continuous
     turning = clamp((ego.yaw_rate - last.ego.yaw_rate) / dt, -3, 3) * continuous
     acceleration = last.acceleration + share * (speeding - last.acceleration)

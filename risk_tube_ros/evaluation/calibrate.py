@@ -66,9 +66,6 @@ def combine(
         return fitted, list(before)
     phantom = Group.PHANTOM.name.lower()
     hidden = [(s, {n: tail for n, tail in s.lower.items() if n.endswith(phantom)}) for s in before]
-    kept = [
-        s.model_copy(update={"lower": cells, "upper": {}, "margins": {}})
-        for s, cells in hidden
-        if cells
-    ]
+    bare: dict[str, object] = {"upper": {}, "margins": {}}
+    kept = [s.model_copy(update={"lower": cells, **bare}) for s, cells in hidden if cells]
     return fitted, [] if "generated" in outcomes else kept

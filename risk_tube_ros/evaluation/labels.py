@@ -68,14 +68,9 @@ class Labeller:
         assert frame.detections is not None
         truth, rows = self.truth, self.truth.rows_at(now.stamp)
         present, boxes, hidden = truth.sightings[rows], truth.boxes[rows], truth.hidden[rows]
-        risks = (
-            {}
-            if truth.given
-            else true_risks(truth.ego, truth.sightings, now.stamp, now.settings.vehicle_width)
-        )
-        steps = np.array(
-            [risks.get(key, [False] * STEPS) for key in [*present.ids.tolist(), NOBODY]]
-        )
+        width = now.settings.vehicle_width
+        risks = {} if truth.given else true_risks(truth.ego, truth.sightings, now.stamp, width)
+        steps = np.array([risks.get(key, [False] * STEPS) for key in [*present.ids, NOBODY]])
 
         # Index -1 picks the last row of each padded table below, which says "nobody".
         visible = np.flatnonzero(np.isfinite(boxes[:, 0]))
@@ -128,13 +123,8 @@ class Labeller:
         free = {key: row for row, key in enumerate(present.ids.tolist()) if row not in objects}
         for row in np.flatnonzero(~in_view[: len(tracks)] & tracks.coasting):
             objects[row] = free.get(self._followed.get(int(tracks.ids[row]), NOBODY), -1)
-        self._followed = dict(
-            zip(
-                now.tracks.ids[objects >= 0].tolist(),
-                present.ids[objects[objects >= 0]].tolist(),
-                strict=True,
-            )
-        )
+        pairs = np.array([now.tracks.ids[objects >= 0], present.ids[objects[objects >= 0]]])
+        self._followed = dict(pairs.T.tolist())
         missed = visible[track_of < 0]
         return np.append(objects, missed), np.append(in_view, np.ones(len(missed), bool))
 
@@ -155,20 +145,14 @@ class Labeller:
         along, _, tangents = now.path.line.locate(ego.to_local(known.outlines))
         distances[rows] = along.min(1)
         closing[rows] = ego.speed - (velocities[rows] / tangents[:, 0]).real
-        categories[rows] = true_categories(
-            ego.to_local(known.centres),
-            velocities[rows],
-            known.sizes,
-            ego.speed,
-            now.settings.vehicle_width,
-        )
+        motion = ego.to_local(known.centres), velocities[rows], known.sizes
+        categories[rows] = true_categories(*motion, ego.speed, now.settings.vehicle_width)
         return ego.to_local(positions), distances, closing, categories
 
     def _stands_for(self, now: Scene, phantoms: Array, lurking: Sightings) -> Array:
         """(phantoms, lurking): which hidden objects are where each phantom is."""
         at = now.frenet[phantoms]
-        along, left, _ = now.path.line.locate(
-            self.truth.ego_at(now.stamp).to_local(lurking.centres)
-        )
+        centres = self.truth.ego_at(now.stamp).to_local(lurking.centres)
+        along, left, _ = now.path.line.locate(centres)
         close = np.abs(at.along[:, None] - along) < PHANTOM_REACH + 0.15 * along
         return close & (at.left[:, None] * left > 0)

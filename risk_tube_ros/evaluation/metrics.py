@@ -86,10 +86,8 @@ def metric_ratios(rows: Outcomes, margins: Margins) -> Ratios:
     for step, margin in enumerate(margins.regions):
         known = shown & np.isfinite(rows.region_errors[:, step])
         ratios[f"region_coverage_{step}"] = (rows.region_errors[:, step] <= margin) & known, known
-        ratios[f"region_area_{step}"] = (
-            np.where(known, rows.region_areas[:, step] * margin**2, 0),
-            known,
-        )
+        areas = np.where(known, rows.region_areas[:, step] * margin**2, 0)
+        ratios[f"region_area_{step}"] = areas, known
     bounds = (
         ("gap", rows.gap_errors, margins.gap),
         ("time_to_collision", rows.time_errors, margins.time_to_collision),
@@ -114,9 +112,8 @@ def intervals(
     names, index = np.unique(drives, return_inverse=True)
     if len(names) < 2:
         return dict.fromkeys(ratios, (np.nan, np.nan))
-    draws = np.random.default_rng(0).multinomial(
-        len(names), np.full(len(names), 1 / len(names)), resamples
-    )
+    count = len(names)
+    draws = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), resamples)
     result = {}
     for name, ratio in ratios.items():
         above, below = (draws @ np.bincount(index, part, len(names)) for part in ratio)

@@ -10,14 +10,8 @@ from tabulate import tabulate
 
 from risk_tube_ros.evaluation.runs import Miss
 
-COLUMNS = (
-    "coverage",
-    "end_to_end_coverage",
-    "volume",
-    "false_alarm_rate",
-    "risk_precision",
-    "risk_recall",
-)
+BRIEF = "coverage", "end_to_end_coverage", "volume", "false_alarm_rate"
+COLUMNS = *BRIEF, "risk_precision", "risk_recall"
 WORST = 8
 
 
@@ -32,16 +26,12 @@ def figure(each: Mapping[str, float | None]) -> str:
 def as_text(summary: Mapping[str, Any]) -> str:
     overall = [(name, figure(each)) for name, each in summary["overall"].items()]
     parts = [
-        (
-            f"{title}: {name}",
-            part["risky_objects"],
-            *(figure(part[column]) for column in COLUMNS[:4]),
-        )
+        (f"{title}: {name}", part["risky_objects"], *(figure(part[key]) for key in BRIEF))
         for title, each in summary["by"].items()
         for name, part in each.items()
     ]
     heading = f"{summary['drives']} drives, {summary['risky_objects']} risky objects"
-    tables = (overall, (heading, "value (90% interval)")), (parts, ("", "risky", *COLUMNS[:4]))
+    tables = (overall, (heading, "value (90% interval)")), (parts, ("", "risky", *BRIEF))
     return "\n\n".join(tabulate(rows, headers, disable_numparse=True) for rows, headers in tables)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import cv2
@@ -49,9 +49,8 @@ def labelled_drive(
             f"{path} has no labels: name generated drives, KITTI, MCR, "
             "or a bag with an ObjectArray topic"
         )
-    return replace(
-        drive, truth=cache(lambda: truth_in_hindsight(drive, settings)), origin="hindsight"
-    )
+    truth = cache(partial(truth_in_hindsight, drive, settings))
+    return replace(drive, truth=truth, origin="hindsight")
 
 
 def with_true_plan(drive: Drive) -> Drive:
@@ -65,12 +64,8 @@ def windows(
     frames: Iterable[Frame], settings: TubeSettings, encoder: Encoder | None = None
 ) -> Iterator[Window]:
     """The pipeline's stages before the risk model."""
-    validator, ego, tracker, builder = (
-        Validator(),
-        EgoEstimator(),
-        Tracker(),
-        WindowBuilder(encoder),
-    )
+    validator, ego, tracker = Validator(), EgoEstimator(), Tracker()
+    builder = WindowBuilder(encoder)
     for frame in frames:
         if isinstance(valid := validator.validate(frame, settings.max_boxes), ValidFrame):
             motion = ego.update(valid, settings)
@@ -107,12 +102,8 @@ def truth_in_hindsight(drive: Drive, settings: TubeSettings) -> Truth:
             "record the odometry too"
         )
     sightings = Sightings.join(seen)
-    return Truth(
-        Trajectory.of(stamps, egos),
-        sightings,
-        np.concatenate(boxes),
-        np.zeros(len(sightings), bool),
-    )
+    hidden = np.zeros(len(sightings), bool)
+    return Truth(Trajectory.of(stamps, egos), sightings, np.concatenate(boxes), hidden)
 
 
 @dataclass(frozen=True)
@@ -164,19 +155,12 @@ def published_outcomes(drive: Drive, pipeline: Pipeline) -> tuple[Outcomes | Non
         parts.append(rows := Outcomes.of(drive.name, now, labels, decision.prediction))
         rows.states[: len(decision.states)] = decision.states
 
-        severity = (
-            (rows.truth & (rows.states == 0)).sum(1) * rows.detected / (5 + np.abs(rows.ranges))
-        )
+        missed = (rows.truth & (rows.states == 0)).sum(1)
+        severity = missed * rows.detected / (5 + np.abs(rows.ranges))
         if np.nan_to_num(severity).max(initial=0) > (worst[0].severity if worst else 0):
             row = rows[at := np.nanargmax(severity)]
-            miss = Miss(
-                severity[at],
-                drive.name,
-                frame.stamp,
-                float(row.ranges),
-                row.truth.tolist(),
-                row.states.tolist(),
-            )
+            steps = row.truth.tolist(), row.states.tolist()
+            miss = Miss(severity[at], drive.name, frame.stamp, float(row.ranges), *steps)
             worst = miss, frame, result, labels.boxes[at]
     return Outcomes.join(parts) if parts else None, _pictured(*worst, settings) if worst else None
 

@@ -37,11 +37,8 @@ def summarise(rows: Outcomes, calibration: Calibration, coverage: float) -> dict
     mixed = rows.blind.any() and not rows.blind.all()
     blind, rows = (rows[rows.blind], rows[~rows.blind]) if mixed else (None, rows)
     margins = calibration.margins(coverage, planned=bool(rows.planned.mean() > 0.5))
-    overall = {
-        **metrics.object_ratios(rows),
-        **metrics.frame_ratios(rows),
-        **metrics.metric_ratios(rows, margins),
-    }
+    overall = metrics.object_ratios(rows) | metrics.frame_ratios(rows)
+    overall |= metrics.metric_ratios(rows, margins)
     if len(np.unique(rows.drives)) > 2:
         held_out = metrics.object_ratios(held_out_states(rows, calibration, coverage))
         overall |= {f"held_out_{name}": held_out[name] for name in ("coverage", "volume")}
@@ -72,9 +69,8 @@ def summarise(rows: Outcomes, calibration: Calibration, coverage: float) -> dict
 def judged(rows: Outcomes, calibration: Calibration, coverage: float) -> Outcomes:
     """The rows under a calibration's frozen thresholds, without hold or online updates."""
     result = rows.judged(calibration.zones(coverage, planned=False))
-    result.states[rows.planned] = (
-        rows[rows.planned].judged(calibration.zones(coverage, planned=True)).states
-    )
+    planned = rows[rows.planned].judged(calibration.zones(coverage, planned=True))
+    result.states[rows.planned] = planned.states
     return result
 
 

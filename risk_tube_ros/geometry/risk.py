@@ -121,11 +121,8 @@ def true_categories(
     relative = centres[:, None] + (velocities - speed)[:, None] * times
     touching = np.abs(relative.real) < sizes[:, :1] / 2 + 2
     touching &= np.abs(relative.imag) < (sizes[:, 1:2] + width) / 2
-    return np.select(
-        [np.abs(velocities) < STANDING, touching.any(1)],
-        [Category.OBSTACLE, Category.COLLISION],
-        Category.INTERACTION,
-    )
+    moving = np.where(touching.any(1), Category.COLLISION, Category.INTERACTION)
+    return np.where(np.abs(velocities) < STANDING, Category.OBSTACLE, moving)
 
 
 def hull(steps: Array) -> Array:

@@ -84,11 +84,8 @@ class Governor:
     def _for(self, hazard: Hazard, ego_speed: float, path: Path) -> Limit:
         settings, name = self.settings, f"{hazard.label} {hazard.track_id}"
         own_speed = ego_speed - hazard.closing_speed
-        room = (
-            hazard.gap
-            - settings.standoff
-            + own_speed * abs(own_speed) / (2 * tuning.EMERGENCY_BRAKING)
-        )
+        own_stop = own_speed * abs(own_speed) / (2 * tuning.EMERGENCY_BRAKING)
+        room = hazard.gap - settings.standoff + own_stop
         if np.isnan(room):
             return Limit(0.0, f"{name} has no valid gap", hazard.track_id)
         offsets = path.locate(hazard.region_centres[hazard.states > State.CLEAR])[1]
@@ -105,9 +102,6 @@ class Governor:
         speed = stopping_speed(room, tuning.EMERGENCY_BRAKING, settings.reaction_time)
         if beside or hazard.phantom:
             speed = max(speed, tuning.AMBIGUOUS_SPEED, ego_speed - tuning.EASING)
-        reason = (
-            f"a hidden {hazard.label} could come out"
-            if hazard.phantom
-            else f"{name} may become a risk"
-        )
+        hidden = f"a hidden {hazard.label} could come out"
+        reason = hidden if hazard.phantom else f"{name} may become a risk"
         return Limit(speed, reason, hazard.track_id)

@@ -61,11 +61,8 @@ class SettingsNode(Node, Generic[SettingsT]):
         A paused simulation is not silence. One that has ended, or never began, is.
         """
         clock = self.get_clock()
-        if (
-            clock.ros_time_is_active
-            and self.count_publishers("/clock")
-            and (now := clock.now().nanoseconds)
-        ):
+        simulated = clock.ros_time_is_active and self.count_publishers("/clock")
+        if simulated and (now := clock.now().nanoseconds):
             return True, now / 1e9
         return False, time.monotonic()
 
@@ -89,17 +86,10 @@ class SettingsNode(Node, Generic[SettingsT]):
             if name in given:
                 self.undeclare_parameter(name)
             value = getattr(self.settings, name)
-            descriptor = ParameterDescriptor(
-                description=field.description,
-                read_only=LIVE not in field.metadata,
-                dynamic_typing=True,
-            )
-            self.declare_parameter(
-                name,
-                str(value) if isinstance(value, Path) else value,
-                descriptor,
-                ignore_override=True,
-            )
+            descriptor = ParameterDescriptor(description=field.description, dynamic_typing=True)
+            descriptor.read_only = LIVE not in field.metadata
+            value = str(value) if isinstance(value, Path) else value
+            self.declare_parameter(name, value, descriptor, ignore_override=True)
 
     def _on_parameters(self, parameters: list[Any]) -> Any:
         changes = {parameter.name: parameter.value for parameter in parameters}

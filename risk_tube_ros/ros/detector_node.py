@@ -39,11 +39,8 @@ class DetectorNode(SettingsNode[DetectorSettings]):
         if self._silence.seconds > SILENT_AFTER:
             fault = self.inputs["image"].why_silent()
             self.get_logger().warning(fault, throttle_duration_sec=10)
-        values = {
-            **self._figures,
-            "provider": self._detector.provider,
-            "detector": self._detector.path,
-        }
+        detector = self._detector
+        values = {**self._figures, "provider": detector.provider, "detector": detector.path}
         return DiagnosticStatus.ERROR if fault else DiagnosticStatus.OK, fault or "ok", values
 
     def _on_image(self, message: Any) -> None:
@@ -59,9 +56,8 @@ class DetectorNode(SettingsNode[DetectorSettings]):
         self._boxes.publish(detection_array(message.header, found))
         self._figures |= self.timings(began, stamp_of(message))
         if self._extended.get_subscription_count():
-            self._extended.publish(
-                detection_array(message.header, self._detector.extended(found, image))
-            )
+            extended = self._detector.extended(found, image)
+            self._extended.publish(detection_array(message.header, extended))
 
 
 def detection_array(header: Any, found: Detections) -> Any:

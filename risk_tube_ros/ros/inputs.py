@@ -33,9 +33,7 @@ class Input:
         self.topic: str = node.resolve_topic_name(name)
         self.count = 0
         self._node, self._name, self._callback, self._depth = node, name, callback, depth
-        self._types = {
-            f"{kind.__module__.partition('.')[0]}/msg/{kind.__name__}": kind for kind in types
-        }
+        self._types = {f"{k.__module__.partition('.')[0]}/msg/{k.__name__}": k for k in types}
         self._publishers: list[Any] = []
         self._profile = types[0], True, False
         self._subscription = self._subscribe()
@@ -60,9 +58,8 @@ class Input:
         if not types:
             return f"nothing publishes {self.topic}: check the remapping of `{self._name}`"
         if not types & self._types.keys():
-            return (
-                f"{self.topic} carries {', '.join(sorted(types))}, not {' or '.join(self._types)}"
-            )
+            wanted = " or ".join(self._types)
+            return f"{self.topic} carries {', '.join(sorted(types))}, not {wanted}"
         return f"{self.topic} is silent"
 
     def _subscribe(self) -> Any:

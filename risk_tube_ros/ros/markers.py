@@ -1,5 +1,6 @@
 """The tubes on the ground, for rviz."""
 
+from collections.abc import Iterator
 from math import cos, sin
 from typing import Any
 
@@ -18,90 +19,55 @@ LIFETIME = 1.5  # s, so that a dead node leaves nothing on screen
 TEXT = (0.0, 0.0, 0.7)  # m
 
 
-class _Markers:
-    def __init__(self, result: Result) -> None:
-        self._header, self._lifetime = header(result.stamp_ns, result.frame_id), duration(LIFETIME)
-        self.all = [Marker(header=self._header, action=Marker.DELETEALL)]
-
-    def add(
-        self,
-        name: str,
-        shape: int,
-        at: Any,
-        scale: Any,
-        colour: palette.Colour,
-        opacity: float = 1.0,
-        yaw: float = 0.0,
-        **more: Any,
-    ) -> None:
-        red, green, blue = (part / 255 for part in colour)
-        self.all.append(
-            Marker(
-                header=self._header,
-                ns=name,
-                id=len(self.all),
-                type=shape,
-                pose=Pose(position=at, orientation=Quaternion(z=sin(yaw / 2), w=cos(yaw / 2))),
-                scale=Vector3(x=float(scale[0]), y=float(scale[1]), z=float(scale[2])),
-                color=ColorRGBA(r=red, g=green, b=blue, a=opacity),
-                lifetime=self._lifetime,
-                **more,
-            )
-        )
-
-
 def markers_of(result: Result, vehicle: VehicleSettings) -> Any:
-    markers, status = _Markers(result), result.status
-    words = f"{status.name}\n{result.status_reason}".strip()
-    markers.add(
-        "status",
-        Marker.TEXT_VIEW_FACING,
-        point(vehicle.camera_x - 1 + 0j, 2.4),
-        TEXT,
-        palette.STATUSES[status],
-        text=words,
-    )
-    ego = point(complex(vehicle.camera_x + vehicle.camera_to_bumper - 2.25), 0.7)
-    markers.add("ego", Marker.CUBE, ego, (4.5, vehicle.vehicle_width, 1.4), palette.TEXT, 0.5)
+    head, lifetime = header(result.stamp_ns, result.frame_id), duration(LIFETIME)
+    markers = [Marker(action=Marker.DELETEALL), *_ego_markers(result, vehicle)]
+    markers += _tube_markers(result.tubes) if result.tubes else []
+    for number, marker in enumerate(markers):
+        marker.header, marker.id, marker.lifetime = head, number, lifetime
+    return MarkerArray(markers=markers)
+
+
+def _marker(name: str, shape: int, pose: Any, scale: Any, colour: Any, **more: Any) -> Any:
+    x, y, z = map(float, scale)
+    size = Vector3(x=x, y=y, z=z)
+    return Marker(ns=name, type=shape, pose=pose, scale=size, color=colour, **more)
+
+
+def _pose(ground: complex, height: float, yaw: float = 0.0) -> Any:
+    turn = Quaternion(z=sin(yaw / 2), w=cos(yaw / 2))
+    return Pose(position=point(complex(ground), float(height)), orientation=turn)
+
+
+def _rgba(colour: palette.Colour, opacity: float = 1.0) -> Any:
+    return ColorRGBA(r=colour[0] / 255, g=colour[1] / 255, b=colour[2] / 255, a=opacity)
+
+
+def _ego_markers(result: Result, vehicle: VehicleSettings) -> Iterator[Any]:
+    words = f"{result.status.name}\n{result.status_reason}".strip()
+    pose, colour = _pose(vehicle.camera_x - 1, 2.4), _rgba(palette.STATUSES[result.status])
+    yield _marker("status", Marker.TEXT_VIEW_FACING, pose, TEXT, colour, text=words)
+    bumper, width = vehicle.camera_x + vehicle.camera_to_bumper, vehicle.vehicle_width
+    pose = _pose(bumper - 2.25, 0.7)
+    yield _marker("ego", Marker.CUBE, pose, (4.5, width, 1.4), _rgba(palette.TEXT, 0.5))
     if result.tubes is not None:
-        outline = ribbon(result.corridor, vehicle.vehicle_width + 1).tolist()
-        points = list(map(point, [*outline, outline[0]]))
-        markers.add(
-            "corridor",
-            Marker.LINE_STRIP,
-            point(0j, 0.1),
-            (0.12, 0, 0),
-            palette.CORRIDOR,
-            points=points,
-        )
-        _add_tubes(markers, result.tubes)
-    return MarkerArray(markers=markers.all)
+        points = list(map(point, ribbon(result.corridor, width + 1).tolist()))
+        line = Marker.LINE_STRIP, _pose(0, 0.1), (0.12, 0, 0), _rgba(palette.CORRIDOR)
+        yield _marker("corridor", *line, points=[*points, points[0]])
 
 
-def _add_tubes(markers: _Markers, tubes: Tubes) -> None:
+def _tube_markers(tubes: Tubes) -> Iterator[Any]:
     for row, (start, end) in enumerate(zip(*tubes.interval, strict=True)):
-        tube = tubes[row]
-        colour = palette.tube_colour(tube.states.max(), bool(tube.phantom))
-        height = float(tube.size[2])
-        at, opacity = complex(tube.position), 0.45 if tube.phantom else 0.85
-        markers.add(
-            "objects",
-            Marker.CUBE,
-            point(at, height / 2),
-            tube.size,
-            colour,
-            opacity,
-            float(tube.yaw),
-        )
+        tube, phantom, height = tubes[row], bool(tubes.phantom[row]), tubes.size[row, 2]
+        colour = palette.tube_colour(tube.states.max(), phantom)
+        pose = _pose(tubes.position[row], height / 2, tubes.yaw[row])
+        yield _marker("objects", Marker.CUBE, pose, tube.size, _rgba(colour, 0.85 - 0.4 * phantom))
         if end:
-            words = f"{'hidden ' * bool(tube.phantom)}{tube.label}\n{start:g}-{end:g}s"
-            markers.add(
-                "labels", Marker.TEXT_VIEW_FACING, point(at, height + 1), TEXT, colour, text=words
-            )
+            words = f"{'hidden ' * phantom}{tube.label}\n{start:g}-{end:g}s"
+            pose = _pose(tubes.position[row], height + 1)
+            yield _marker("labels", Marker.TEXT_VIEW_FACING, pose, TEXT, _rgba(colour), text=words)
         for step in np.flatnonzero(tube.states).tolist():
-            centre = point(complex(tube.region_centres[step]), 0.08 - 0.01 * step)
-            scale = (*2 * tube.region_radii[step], 0.005)
-            colour = palette.tube_colour(tube.states[step], bool(tube.phantom))
-            markers.add(
-                "regions", Marker.CYLINDER, centre, scale, colour, 0.22, float(tube.region_yaw)
-            )
+            pose = _pose(tube.region_centres[step], 0.08 - 0.01 * step, tubes.region_yaw[row])
+            scale = *2 * tube.region_radii[step], 0.005
+            shade = _rgba(palette.tube_colour(tube.states[step], phantom), 0.22)
+            yield _marker("regions", Marker.CYLINDER, pose, scale, shade)

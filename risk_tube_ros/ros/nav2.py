@@ -1,6 +1,7 @@
 """Tubes as points for Nav2's collision monitor; config/collision_monitor.yaml goes with it."""
 
 from array import array
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -35,22 +36,10 @@ def obstacle_cloud(tubes: Any) -> Any:
     patches = [BLOCKADE if tubes.status == Status.STALE else np.zeros(0, complex)]
     for tube in tubes.tubes:
         if not tube.phantom and any(tube.states):
-            risky = [
-                at
-                for at, state in zip(tube.region_centres, tube.states, strict=True)
-                if state == State.RISK
-            ]
+            risky = compress(tube.region_centres, np.equal(tube.states, State.RISK))
             footprint = _patch(tube.size.x, tube.size.y) * np.exp(1j * tube.yaw)
             patches += [complex(at.x, at.y) + footprint for at in (tube.position, *risky)]
     points = np.concatenate(patches)
     data = array("B", columns(points.real, points.imag, HEIGHT).astype("<f4").tobytes())
-    return PointCloud2(
-        header=tubes.header,
-        height=1,
-        width=len(points),
-        fields=FIELDS,
-        point_step=12,
-        row_step=len(data),
-        data=data,
-        is_dense=True,
-    )
+    shape = {"height": 1, "width": len(points), "point_step": 12, "row_step": len(data)}
+    return PointCloud2(header=tubes.header, fields=FIELDS, data=data, is_dense=True, **shape)

@@ -71,10 +71,8 @@ def _tubes(tubes: Tubes) -> list[Any]:
         "region_along": tubes.region_radii[..., 0].astype(np.float32),
         "region_across": tubes.region_radii[..., 1].astype(np.float32),
     }
-    return [
-        RiskTube(**dict(zip(fields, row, strict=True)))
-        for row in zip(*fields.values(), strict=True)
-    ]
+    rows = zip(*fields.values(), strict=True)
+    return [RiskTube(**dict(zip(fields, row, strict=True))) for row in rows]
 
 
 def image(head: Any, picture: Array) -> Any:

@@ -43,9 +43,8 @@ class Player(Node):
         """Yield each frame once it is sent. Waits up to `patience` s for a first subscriber."""
         last: tuple[int, float] | None = None
         for frame in drive.frames():
-            frame = replace(
-                frame, frame_id=self._frame_id, detections=None if frame.image else frame.detections
-            )
+            detections = None if frame.image else frame.detections
+            frame = replace(frame, frame_id=self._frame_id, detections=detections)
             messages = list(messages_of(frame, self._camera_x))
             if last is None:
                 self._connect(messages, patience)
@@ -77,9 +76,8 @@ class Player(Node):
         if message.role not in self._outputs:
             package, _, name = message.type.split("/")
             kind = getattr(import_module(f"{package}.msg"), name)
-            self._outputs[message.role] = self.create_publisher(
-                kind, self._topics.get(message.role, message.role), 10
-            )
+            topic = self._topics.get(message.role, message.role)
+            self._outputs[message.role] = self.create_publisher(kind, topic, 10)
         return self._outputs[message.role]
 
 

@@ -124,10 +124,8 @@ class RiskTubeNode(SettingsNode[RiskNodeSettings]):
         began, waiting, self._waiting = time.perf_counter(), self._waiting, None
         frame = self._assembler.frame(*waiting)
         with suppress(OSError):
-            self._store.follow(
-                live=not self.get_clock().ros_time_is_active
-                and abs(time.time() - frame.stamp) < LIVE_WITHIN
-            )
+            recent = abs(time.time() - frame.stamp) < LIVE_WITHIN
+            self._store.follow(live=recent and not self.get_clock().ros_time_is_active)
         if (result := self._pipeline.process(frame)) is None:
             self._figures["late frames dropped"] += 1
             return
@@ -164,9 +162,8 @@ class RiskTubeNode(SettingsNode[RiskNodeSettings]):
     def _on_feedback(self, message: Any) -> None:
         if len(message.true_steps) != STEPS * len(message.track_ids):
             raise InputError(f"true_steps must hold {STEPS} values for each of the track_ids")
-        risks = dict(
-            zip(message.track_ids, np.reshape(message.true_steps, (-1, STEPS)), strict=True)
-        )
+        steps = np.reshape(message.true_steps, (-1, STEPS))
+        risks = dict(zip(message.track_ids, steps, strict=True))
         if not self._pipeline.calibrator.feedback(stamp_of(message) / NANO, risks):
             raise InputError(
                 "its stamp is not that of a recent, unlabelled frame, or `online` is off"

@@ -55,18 +55,13 @@ class SpeedGovernorNode(SettingsNode[GovernorSettings]):
     def _watch(self) -> None:
         if self._silence.seconds > self.settings.silence_after:
             header = Header(stamp=self.get_clock().now().to_msg(), frame_id=self._frame_id)
-            self._publish(
-                self._governor.stop(self.inputs["risk_tubes"].why_silent()),
-                RiskTubeArray(header=header),
-            )
+            limit = self._governor.stop(self.inputs["risk_tubes"].why_silent())
+            self._publish(limit, RiskTubeArray(header=header))
 
     def _publish(self, limit: Limit, tubes: Any) -> None:
         speed = float(limit.speed)
-        self._limits.publish(
-            SpeedLimit(
-                header=tubes.header, speed=speed, reason=limit.reason, track_id=limit.track_id
-            )
-        )
+        why = {"reason": limit.reason, "track_id": limit.track_id}
+        self._limits.publish(SpeedLimit(header=tubes.header, speed=speed, **why))
         # That agent never brakes in part: a lower target coasts, and only 0 brakes.
         self._targets.publish(Float64(data=speed if tubes.ego_speed < speed + COASTING else 0.0))
         if self._clouds.get_subscription_count():

@@ -34,10 +34,8 @@ def bridge_topics(role_name: str = ROLE_NAME) -> dict[str, str]:
 def installed(package: str) -> bool:
     """Whether a ROS 2 package is in a sourced workspace."""
     prefixes = filter(None, os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep))
-    return any(
-        Path(prefix, "share/ament_index/resource_index/packages", package).exists()
-        for prefix in prefixes
-    )
+    entry = Path("share/ament_index/resource_index/packages", package)
+    return any((prefix / entry).exists() for prefix in prefixes)
 
 
 def bridge_client_version() -> str | None:
@@ -59,9 +57,7 @@ def spawn_file(role_name: str) -> Path:
 def isolate() -> None:
     """Move this process and its children to a private ROS domain on this machine alone, so that
     no vehicle's planner hears them."""
-    others = [
-        str(domain) for domain in range(1, 101) if str(domain) != os.environ.get("ROS_DOMAIN_ID")
-    ]
+    others = [str(n) for n in range(1, 101) if str(n) != os.environ.get("ROS_DOMAIN_ID")]
     os.environ.update(SHARED_MEMORY, ROS_DOMAIN_ID=secrets.choice(others))
     os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
     if os.environ.get("ROS_DISTRO") == "humble":

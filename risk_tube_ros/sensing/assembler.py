@@ -64,15 +64,9 @@ class Assembler:
         image, plan = self._images.at(stamp), self._plans.at(stamp)
         decode = cache(partial(decode_image, image[1])) if image else None
         size = self._image_size(stamp, image[1], decode) if image else None
-        return Frame(
-            stamp,
-            self._camera(stamp, size),
-            detections,
-            self.ego(stamp),
-            plan[1] if plan else None,
-            decode if image and image[0] == stamp else None,
-            self.odometry.child_frame_id,
-        )
+        camera, own = self._camera(stamp, size), decode if image and image[0] == stamp else None
+        vehicle = self.ego(stamp), plan[1] if plan else None
+        return Frame(stamp, camera, detections, *vehicle, own, self.odometry.child_frame_id)
 
     def ego(self, stamp: int) -> Ego | None:
         base = self.odometry.at(stamp)

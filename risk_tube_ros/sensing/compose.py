@@ -59,9 +59,8 @@ def header(stamp: int, frame_id: str) -> Any:
 
 def pose(position: complex = 0j, yaw: float = 0.0) -> Any:
     turn = make("geometry_msgs/Quaternion", 0.0, 0.0, sin(yaw / 2), cos(yaw / 2))
-    return make(
-        "geometry_msgs/Pose", make("geometry_msgs/Point", position.real, position.imag, 0.0), turn
-    )
+    point = make("geometry_msgs/Point", position.real, position.imag, 0.0)
+    return make("geometry_msgs/Pose", point, turn)
 
 
 def motion(kind: str, forward: float = 0.0, turning: float = 0.0) -> Any:
@@ -70,9 +69,7 @@ def motion(kind: str, forward: float = 0.0, turning: float = 0.0) -> Any:
 
 
 def with_covariance(value: Any) -> Any:
-    return make(
-        f"geometry_msgs/{value.__msgtype__.rpartition('/')[2]}WithCovariance", value, np.zeros(36)
-    )
+    return make(f"{value.__msgtype__.replace('/msg', '')}WithCovariance", value, np.zeros(36))
 
 
 def camera_info(stamp: int, camera: Camera) -> Any:
@@ -88,13 +85,8 @@ def camera_info(stamp: int, camera: Camera) -> Any:
 def odometry(stamp: int, ego: Ego, frame_id: str, camera_x: float = 0.0) -> Any:
     where = pose(ego.position - camera_x * ego.heading, ego.yaw)
     twist = motion("Twist", ego.speed, ego.yaw_rate)
-    return make(
-        "nav_msgs/Odometry",
-        header(stamp, WORLD),
-        frame_id,
-        with_covariance(where),
-        with_covariance(twist),
-    )
+    parts = with_covariance(where), with_covariance(twist)
+    return make("nav_msgs/Odometry", header(stamp, WORLD), frame_id, *parts)
 
 
 def path(stamp: int, plan: Plan) -> Any:
@@ -112,16 +104,8 @@ def image(stamp: int, pixels: Array, jpeg_quality: int | None = None) -> Any:
         data = cv2.imencode(".jpg", pixels, options)[1].ravel()
         return make("sensor_msgs/CompressedImage", header(stamp, OPTICAL), "jpeg", data)
     height, width, _ = pixels.shape
-    return make(
-        "sensor_msgs/Image",
-        header(stamp, OPTICAL),
-        height,
-        width,
-        "bgr8",
-        0,
-        3 * width,
-        pixels.ravel(),
-    )
+    layout = height, width, "bgr8", 0, 3 * width
+    return make("sensor_msgs/Image", header(stamp, OPTICAL), *layout, pixels.ravel())
 
 
 def detections(stamp: int, found: Detections) -> Any:
@@ -129,9 +113,8 @@ def detections(stamp: int, found: Detections) -> Any:
     for (x1, y1, x2, y2), score, label in zip(
         found.boxes.tolist(), found.scores, found.labels, strict=True
     ):
-        centre = make(
-            "vision_msgs/Pose2D", make("vision_msgs/Point2D", (x1 + x2) / 2, (y1 + y2) / 2), 0.0
-        )
+        middle = make("vision_msgs/Point2D", (x1 + x2) / 2, (y1 + y2) / 2)
+        centre = make("vision_msgs/Pose2D", middle, 0.0)
         guess = make("vision_msgs/ObjectHypothesis", label, score)
         results = [make("vision_msgs/ObjectHypothesisWithPose", guess, nowhere)]
         box = make("vision_msgs/BoundingBox2D", centre, x2 - x1, y2 - y1)

@@ -17,14 +17,8 @@ from risk_tube_ros.support.arrays import Array
 WIDEST_FOV, NARROWEST_FOV = 175.0, 2.0  # degrees; a focal length beyond them is a mistake
 TOP_SPEED, TOP_YAW_RATE, FARTHEST = 150.0, 10.0, 1e8  # m/s, rad/s and m, likewise
 # derived_object_msgs/Object's classifications
-OBJECT_KINDS = {
-    4: Kind.PERSON,
-    5: Kind.BICYCLE,
-    6: Kind.CAR,
-    7: Kind.TRUCK,
-    8: Kind.MOTORCYCLE,
-    9: Kind.CAR,
-}
+OBJECT_KINDS = {4: Kind.PERSON, 5: Kind.BICYCLE, 6: Kind.CAR, 7: Kind.TRUCK, 8: Kind.MOTORCYCLE}
+OBJECT_KINDS[9] = Kind.CAR  # any other vehicle
 
 
 def stamp_of(message: Any) -> int:
@@ -61,9 +55,8 @@ def camera_of(message: Any, rectified: bool, fov: float | None) -> Camera | None
     usable &= len(distortion) in ((4,) if fisheye else (0, 4, 5, 8, 12, 14))
     usable &= 0 < cx < message.width and 0 < cy < message.height
     if usable and NARROWEST_FOV < 2 * degrees(atan2(message.width / 2, fx)) < WIDEST_FOV:
-        camera = Camera(
-            width, height, fx, fy, cx - roi.x_offset, cy - roi.y_offset, distortion, fisheye
-        )
+        cx, cy = cx - roi.x_offset, cy - roi.y_offset
+        camera = Camera(width, height, fx, fy, cx, cy, distortion, fisheye)
     else:
         camera = Camera.from_fov(width, height, fov)
     return camera.resized(
@@ -82,20 +75,13 @@ def ego_of(message: Any) -> Ego | None:
     twist = message.twist.twist
     ego = Ego(*pose_of(message.pose.pose), twist.linear.x, twist.angular.z)
     near = abs(ego.position.real) + abs(ego.position.imag) < FARTHEST
-    possible = (
-        near
-        and isfinite(ego.yaw)
-        and abs(ego.speed) < TOP_SPEED
-        and abs(ego.yaw_rate) < TOP_YAW_RATE
-    )
-    return ego if possible else None
+    slow = abs(ego.speed) < TOP_SPEED and abs(ego.yaw_rate) < TOP_YAW_RATE
+    return ego if near and slow and isfinite(ego.yaw) else None
 
 
 def path_of(message: Any) -> tuple[Array, Array | None]:
     """A Path's points, and their stamps in s if these advance."""
-    points = np.array(
-        [complex(each.pose.position.x, each.pose.position.y) for each in message.poses]
-    )
+    points = np.array([pose_of(each.pose)[0] for each in message.poses])
     times = np.array([stamp_of(each) for each in message.poses]) / NANO
     return points, times if (np.diff(times) > 0).all() else None
 

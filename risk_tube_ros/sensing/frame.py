@@ -23,11 +23,8 @@ class Detections(Rows):
     def of(
         cls, boxes: object = (), scores: object = (), labels: Iterable[str] = ()
     ) -> "Detections":
-        return cls(
-            np.array(boxes, float).reshape(-1, 4),
-            np.array(scores, float),
-            np.array(list(labels), object),
-        )
+        corners = np.array(boxes, float).reshape(-1, 4)
+        return cls(corners, np.array(scores, float), np.array(list(labels), object))
 
     def without(self, labels: frozenset[str]) -> "Detections":
         if labels.isdisjoint(self.labels):

@@ -40,9 +40,8 @@ def decode_image(message: Any) -> Array:
     # rosbags-image would ignore the padding at the end of each row.
     rows = np.frombuffer(message.data, np.uint8, height * step).reshape(height, step)[:, :row]
     if bits == 16:
-        rows = (
-            np.ascontiguousarray(rows).view(">u2" if message.is_bigendian else "<u2").astype("=u2")
-        )
+        order = ">u2" if message.is_bigendian else "<u2"
+        rows = np.ascontiguousarray(rows).view(order).astype("=u2")
     try:
         return np.asarray(convert_color(rows.reshape(height, width, channels), encoding, "bgr8"))
     except cv2.error:

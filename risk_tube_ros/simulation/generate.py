@@ -8,6 +8,7 @@ from numpy.random import Generator
 
 from risk_tube_ros.drives.drive import Drive, Truth
 from risk_tube_ros.geometry.camera import Camera
+from risk_tube_ros.geometry.ground import Ego
 from risk_tube_ros.geometry.risk import PATH_SECONDS, TICK
 from risk_tube_ros.geometry.road_users import Kind
 from risk_tube_ros.sensing.frame import Frame, Plan
@@ -147,20 +148,14 @@ def mirrored(drive: Drive) -> Drive:
         ego, plan, found = frame.ego, frame.plan, frame.detections
         assert found is not None
         if ego:
-            ego = replace(
-                ego, position=ego.position.conjugate(), yaw=-ego.yaw, yaw_rate=-ego.yaw_rate
-            )
+            ego = Ego(ego.position.conjugate(), -ego.yaw, ego.speed, -ego.yaw_rate)
         if plan:
             plan = replace(plan, points=plan.points.conj())
-        return replace(
-            frame, ego=ego, plan=plan, detections=replace(found, boxes=flipped(found.boxes))
-        )
+        found = replace(found, boxes=flipped(found.boxes))
+        return replace(frame, ego=ego, plan=plan, detections=found)
 
     ego, seen = truth.ego, truth.sightings
-    truth = Truth(
-        replace(ego, positions=ego.positions.conj(), yaws=-ego.yaws),
-        replace(seen, centres=seen.centres.conj(), yaws=-seen.yaws),
-        flipped(truth.boxes),
-        truth.hidden,
-    )
+    ego = replace(ego, positions=ego.positions.conj(), yaws=-ego.yaws)
+    seen = replace(seen, centres=seen.centres.conj(), yaws=-seen.yaws)
+    truth = Truth(ego, seen, flipped(truth.boxes), truth.hidden)
     return replace(drive.mapped(flip), truth=lambda: truth)

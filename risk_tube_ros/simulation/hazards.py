@@ -34,9 +34,8 @@ def _ahead(rng: Generator, roads: Roads, when: float) -> float:
 def crossing_pedestrian(rng: Generator, roads: Roads, when: float) -> list[Actors]:
     """Crosses, or stops at the kerb."""
     times, side = roads.times, rng.choice([-1, 1])
-    speeds = varying_speed(
-        rng, times, rng.uniform(2, 4) if rng.random() < 0.15 else rng.normal(1.4, 0.2), 0
-    )
+    speed = rng.uniform(2, 4) if rng.random() < 0.15 else rng.normal(1.4, 0.2)
+    speeds = varying_speed(rng, times, speed, 0)
     left = -side * travelled(speeds, times, when)
     kerb = rng.uniform(2.6, 5)
     if (choice := rng.random()) < 0.3:
@@ -103,11 +102,8 @@ def cut_out(rng: Generator, roads: Roads, when: float) -> list[Actors]:
         return [vehicle(rng, roads, roads.route, along, side * roads.lane * turning)]
     speeds = speed + (4 - speed) * ramp(times, when - 2.5, 4)
     way = travelled(speeds * np.exp(1j * side * turning * np.pi / 2), times)
-    return [
-        vehicle(
-            rng, roads, roads.route, way.real - np.interp(when, times, way.real) + start, way.imag
-        )
-    ]
+    along = way.real - np.interp(when, times, way.real) + start
+    return [vehicle(rng, roads, roads.route, along, way.imag)]
 
 
 def pull_out(rng: Generator, roads: Roads, when: float) -> list[Actors]:
@@ -136,9 +132,8 @@ def oncoming_turn(rng: Generator, roads: Roads, when: float) -> list[Actors]:
 def stopped_vehicle(rng: Generator, roads: Roads, when: float) -> list[Actors]:
     along = np.full(len(roads.times), _ahead(rng, roads, when) + 6)
     if rng.random() < 0.4:  # the end of a queue, which moves on
-        along += travelled(
-            rng.uniform(2, 8) * ramp(roads.times, when + rng.uniform(2, 8), 5), roads.times
-        )
+        speeds = rng.uniform(2, 8) * ramp(roads.times, when + rng.uniform(2, 8), 5)
+        along += travelled(speeds, roads.times)
     return [vehicle(rng, roads, roads.route, along, rng.normal(0, 0.5))]
 
 

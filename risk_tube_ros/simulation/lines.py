@@ -40,11 +40,8 @@ class Line:
         kept = np.flatnonzero(np.diff(stretch, prepend=stretch[0] - 1))
         path = Path(self.points[kept])
         along, left, tangents = path.locate(points)
-        return (
-            along + np.interp(along, path.distances, self.distances[kept] - path.distances),
-            left,
-            tangents,
-        )
+        along += np.interp(along, path.distances, self.distances[kept] - path.distances)
+        return along, left, tangents
 
 
 def waves(rng: Generator, over: Array, wavelength: float) -> Array:

@@ -67,9 +67,8 @@ def random_roads(rng: Generator, times: Array) -> Roads:
         curvature = curvature * 0.5 + turn * bend
     street = Line.through(along, np.exp(1j * curvature.cumsum()).cumsum())
 
-    offset = waves(rng, along, 30 + 9 * cruise) * rng.gamma(
-        2, 0.25 if place is Place.SQUARE else 0.1
-    )
+    wander = 0.25 if place is Place.SQUARE else 0.1
+    offset = waves(rng, along, 30 + 9 * cruise) * rng.gamma(2, wander)
     if rng.random() < 0.14:
         change = rng.choice([-1, 1]) * lane * rng.choice([0.4, 1])
         offset += change * ramp(along, rng.uniform(0, reach + 10), 10 + cruise * rng.uniform(3, 6))
@@ -100,11 +99,8 @@ def _wished_speeds(rng: Generator, times: Array, place: Place, cruise: float) ->
         slowing = cruise / rng.uniform(1, 2.5) + 1
         stop = rng.uniform(-12, 6) if place is Place.LIGHTS else rng.uniform(-4, 10)
         start = max(stop + slowing, 0) + rng.uniform(1, 28 if place is Place.LIGHTS else 8)
-        wish *= (
-            1
-            - ramp(times, stop, slowing)
-            + ramp(times, start, slowing * 1.3) * ramp(times, stop, slowing)
-        )
+        stopped = ramp(times, stop, slowing)
+        wish *= 1 - stopped + ramp(times, start, slowing * 1.3) * stopped
     return wish
 
 

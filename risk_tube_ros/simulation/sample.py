@@ -19,19 +19,11 @@ def sample_scenario() -> Scenario:
         Place.TOWN, street, [], None, LANE, street, times, np.full(len(times), SPEED), SPEED * times
     )
     parked = [17 - 3.2j, 72 - 3.3j, 29 + 6.6j, 60 + 6.5j, 104 - 3.3j, 118 + 6.6j]
+    walk = street.at(46 + 0 * times, np.clip(1.5 * (times - 4.9), -3.9, 9))
+    overtaking = -26 + 10.5 * times - 4.5 * np.logaddexp(0, times - 11)
     actors = [
-        actor(
-            Kind.PERSON, PERSON, street.at(46 + 0 * times, np.clip(1.5 * (times - 4.9), -3.9, 9)), 0
-        ),
-        actor(
-            Kind.CAR,
-            CAR,
-            street.at(
-                -26 + 10.5 * times - 4.5 * np.logaddexp(0, times - 11),
-                LANE * (1 - ramp(times, 11, 3)),
-            ),
-            0,
-        ),
+        actor(Kind.PERSON, PERSON, walk, 0),
+        actor(Kind.CAR, CAR, street.at(overtaking, LANE * (1 - ramp(times, 11, 3))), 0),
         standing(Kind.TRUCK, LORRY, street, 41.5 - 3.2j, 0, len(times)),
         actor(Kind.PERSON, PERSON, street.at(24 + 1.3 * times, -6.2), 0),
         actor(Kind.PERSON, PERSON, street.at(98 - 1.3 * times, 9.5), 0),

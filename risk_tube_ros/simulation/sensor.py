@@ -7,7 +7,7 @@ from math import exp, radians, sqrt
 import numpy as np
 from numpy.random import Generator
 
-from risk_tube_ros.geometry.boxes import area, clip
+from risk_tube_ros.geometry.boxes import OUTWARD, area, clip
 from risk_tube_ros.geometry.camera import Camera
 from risk_tube_ros.geometry.ground import Ego, outlines
 from risk_tube_ros.geometry.road_users import LABELS, Kind
@@ -53,16 +53,12 @@ class Sensor:
         self._height = camera.above_ground * rng.normal(1, 0.04)
         self._yaw_error, self._roll = rng.normal(0, 0.007), rng.normal(0, 0.012)
         self._bounce, self._roughness = Drifting(rng, (), 0.3), radians(rng.uniform(0.05, 0.3))
-        self._hills = (
-            rng.exponential(0.12),
-            np.exp(1j * rng.uniform(0, 7, 3)) / rng.uniform(15, 40, 3),
-        )
+        self._hill_height = rng.exponential(0.12)
+        self._hill_waves = np.exp(1j * rng.uniform(0, 7, 3)) / rng.uniform(15, 40, 3)
         self._kerbs = rng.normal(0, 0.04, count) + 0.08 * (kinds == Kind.PERSON)
 
         self._errors = Drifting(rng, (count, 6), ERROR_MEMORY)
-        self._bias = rng.normal(0, 0.015, (count, 4)) + np.array([1, 1, -1, -1]) * rng.normal(
-            0.005, 0.015, 4
-        )
+        self._bias = rng.normal(0, 0.015, (count, 4)) - OUTWARD * rng.normal(0.005, 0.015, 4)
         self._smallest = rng.uniform(8, 25) * max(camera.width / 1200, 0.7)  # pixels of height
         self._keenness = rng.uniform(2.5, 5.5) + rng.normal(0, 0.8, count)
         self._sees_whole = rng.random() < 0.5  # or only the visible part
@@ -80,9 +76,8 @@ class Sensor:
                 [riders, np.isin(kinds, [Kind.TRUCK, Kind.BUS])], [Kind.PERSON, Kind.CAR], kinds
             )
         else:
-            mistaken = (kinds == Kind.CAR) & (
-                rng.random(count) < 0.04 + 0.5 * (actors.sizes[:, 2] > 2)
-            )
+            vans = actors.sizes[:, 2] > 2
+            mistaken = (kinds == Kind.CAR) & (rng.random(count) < 0.04 + 0.5 * vans)
             self._kinds[mistaken] = Kind.TRUCK
 
         self._scale, self._lag = rng.normal(1, 0.015), rng.uniform(0.01, 0.2)
@@ -92,7 +87,7 @@ class Sensor:
     def levelled(self) -> "Sensor":
         """On flat ground and mounted as believed, so that its boxes lie on rendered images."""
         self.pitch_error = self._yaw_error = self._roll = self._roughness = 0.0
-        self._height, self._hills = self.camera.above_ground, (0.0, self._hills[1])
+        self._height, self._hill_height = self.camera.above_ground, 0.0
         self._kerbs[:] = 0
         return self
 
@@ -126,7 +121,7 @@ class Sensor:
 
     def _ground(self, places: Array, ego: complex) -> Array:
         """How far rolling ground lies above the plane that the ego stands on."""
-        height, waves = self._hills
+        height, waves = self._hill_height, self._hill_waves
         here, there = (ego * waves).real, (places[:, None] * waves).real
         return height * (np.sin(there) - np.sin(here) - np.cos(here) * (there - here)).sum(1)
 
@@ -164,9 +159,8 @@ class Sensor:
                 label, aspect = [("person", 0.4), ("car", 1.5)][rng.integers(2)]
                 height, x = camera.fy * 1.6 / rng.uniform(6, 60), rng.uniform(0, camera.width)
                 y = camera.cy - camera.fy * camera.pitch + rng.normal(0, 0.25) * height
-                self._ghosts.append(
-                    (end, -1, np.array([x, y, x + aspect * height, y + height]), label)
-                )
+                box = np.array([x, y, x + aspect * height, y + height])
+                self._ghosts.append((end, -1, box, label))
         for _, actor, box, label in self._ghosts:
             if actor in rows:
                 host = real.boxes[rows.searchsorted(actor)]

@@ -37,9 +37,8 @@ def traffic(rng: Generator, roads: Roads) -> Iterator[Actors]:
     if roads.detour:
         yield from parked_in_the_lane(rng, roads, *roads.detour)
     if place is not Place.MOTORWAY:
-        yield from (
-            cyclist(rng, roads) for _ in range(rng.poisson(1.2 if place is Place.SQUARE else 0.5))
-        )
+        count = rng.poisson(1.2 if place is Place.SQUARE else 0.5)
+        yield from (cyclist(rng, roads) for _ in range(count))
     for side in roads.side_streets:
         yield from parked(rng, roads, side, JUNCTION_ROOM, 45)
         yield from side_traffic(rng, roads, side)
@@ -82,9 +81,8 @@ def lanes(rng: Generator, roads: Roads) -> Iterator[Actors]:
     own = roads.speeds
     if rng.random() < 0.5:  # the ego follows, at its own driver's distance
         ahead = rng.uniform(6, 12) + own.mean() * rng.uniform(0.6, 4)
-        speeds = np.maximum(
-            own * rng.normal(1, 0.06) + own.clip(0, 1) * 0.5 * waves(rng, times, 14), 0
-        )
+        speeds = own * rng.normal(1, 0.06) + own.clip(0, 1) * 0.5 * waves(rng, times, 14)
+        speeds = speeds.clip(0)
         line = roads.route if rng.random() < 0.7 else roads.street
         for _ in range(rng.integers(1, 4)):
             yield vehicle(rng, roads, line, ahead + travelled(speeds, times), 0.0)
@@ -96,9 +94,8 @@ def lanes(rng: Generator, roads: Roads) -> Iterator[Actors]:
         speeds *= motorway or rng.random() > 0.2  # a queue
         along = rng.uniform(-30, 20)
         for _ in range(rng.integers(1, 6)):
-            yield vehicle(
-                rng, roads, roads.street, along + travelled(speeds, times), lane * roads.lane
-            )
+            way = along + travelled(speeds, times)
+            yield vehicle(rng, roads, roads.street, way, lane * roads.lane)
             along += rng.uniform(7, 12) + speeds.mean() * rng.uniform(0.8, 3)
 
     left = roads.lane * (1 + (1 in beside)) + (6 if motorway else rng.exponential(0.4))
@@ -143,9 +140,8 @@ def people(
     times = roads.times
     for _ in range(min(rng.poisson(per_metre * end), 22)):
         side = rng.choice([-1, 1])
-        left = side * (kerb + rng.uniform(0, 4 if kerb else 8)) + roads.lane * (
-            side > 0 and kerb > 0
-        )
+        left = side * (kerb + rng.uniform(0, 4 if kerb else 8))
+        left += roads.lane * (side > 0 and kerb > 0)
         heading = rng.choice([0, np.pi]) + rng.normal(0, 0.03 if kerb else 0.1)
         heading += waves(rng, times, 14) * (0.05 if kerb else rng.exponential(0.1))
         if not kerb and rng.random() < 0.25:

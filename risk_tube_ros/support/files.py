@@ -48,11 +48,8 @@ def refuse_overwriting(inputs: Iterable[Path], outputs: Iterable[Path | None]) -
     taken = [path.resolve() for path in inputs]
     for output in filter(None, outputs):
         own = output.resolve()
-        part = (
-            own.exists()
-            and own.suffix not in (".jsonl", ".webm", ".html")
-            and any(map(own.is_relative_to, taken))
-        )
+        ours = own.suffix in (".jsonl", ".webm", ".html")
+        part = own.exists() and not ours and any(map(own.is_relative_to, taken))
         if own in taken or part:
             raise InputError(
                 f"writing {output} would overwrite an input or another output: choose another name"

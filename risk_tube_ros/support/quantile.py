@@ -24,9 +24,8 @@ class LowerTail(Record):
 
     @classmethod
     def of(cls, values: Array, tracks: Array) -> "LowerTail":
-        quantiles = (
-            np.floor(np.quantile(values.astype(float), LEVELS, method="inverted_cdf") * 1e3) / 1e3
-        )
+        exact = np.quantile(values.astype(float), LEVELS, method="inverted_cdf")
+        quantiles = np.floor(exact * 1e3) / 1e3
         return cls(tracks=len(np.unique(tracks)), quantiles=quantiles.tolist())
 
     def bound(self, coverage: float, tracks: int | None = None) -> float:

@@ -39,11 +39,8 @@ def associate(
 
     own = tracks.kinds
     allowed = (likely | (overlap > tuning.SURE_OVERLAP)) & COMPATIBLE[own][:, kinds]
-    cost = (
-        np.minimum(distance, tuning.GATE) / 2
-        - tuning.OVERLAP_WEIGHT * overlap
-        + 2 * (own[:, None] != kinds)
-    )
+    cost = np.minimum(distance, tuning.GATE) / 2 - tuning.OVERLAP_WEIGHT * overlap
+    cost += 2 * (own[:, None] != kinds)
     cost += 2 * (tracks.time_since_update > dt)[:, None] + 2 * (tracks.hits == 1)[:, None]
     return assign(np.where(allowed, cost - tuning.MATCH_REWARD, 0), allowed)
 
@@ -51,7 +48,6 @@ def associate(
 def reidentified(tracks: Tracks, new: Tracks, dt: float) -> tuple[Array, Array]:
     """Rows of tracks that have just lost their box, and of new tracks in the same place."""
     lost = tracks.coasting & (tracks.time_since_update < tuning.RECENT_FRAMES * dt)
-    overlap = (
-        iou(tracks.rays[:, None], new.rays) * COMPATIBLE[tracks.kinds][:, new.kinds] * lost[:, None]
-    )
+    compatible = COMPATIBLE[tracks.kinds][:, new.kinds] & lost[:, None]
+    overlap = iou(tracks.rays[:, None], new.rays) * compatible
     return assign(-overlap, overlap > tuning.LOOSE_OVERLAP)

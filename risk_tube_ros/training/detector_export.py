@@ -3,15 +3,16 @@
 import json
 import logging
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import onnx
 import torch
 import transformers
 from onnxruntime import quantization
+from onnxruntime.quantization import QuantType
 from onnxruntime.transformers.onnx_model import OnnxModel
 from torch import Tensor, nn
 
@@ -19,7 +20,6 @@ from risk_tube_ros.support.arrays import Array
 from risk_tube_ros.support.errors import InputError
 from risk_tube_ros.training.export import export
 
-Precision = Literal["int8", "fp16", "fp32"]
 TRACED_SIZE = (384, 640)
 # These score "no object" as a last class; their successors score each class on its own.
 EXCLUSIVE = ("detr", "yolos", "table-transformer")
@@ -54,7 +54,7 @@ class Packaged(nn.Module):
 
 
 def export_detector(
-    name: str, path: Path, pixels: int, precision: Precision, images: Sequence[Array]
+    name: str, path: Path, pixels: int, precision: str, images: Callable[[], Sequence[Array]]
 ) -> Iterator[str]:
     """Yields each of three stages when it is done. The ranges for int8 come from `images`."""
     transformers.logging.set_verbosity_error()
@@ -80,7 +80,7 @@ def export_detector(
         export(packaged, {"image": image}, outputs, {} if fixed else axes, file)
         yield "traced"
         if precision == "int8" and not fixed:
-            _quantise(file, images)
+            _quantise(file, images())
         graph = _halved(onnx.load(file)) if precision == "fp16" else onnx.load(file)
 
     config = model.config
@@ -102,18 +102,12 @@ def _fixed_size(model: Any, processor: Any) -> tuple[int, int] | None:
 def _fold_frozen_batch_norms(model: nn.Module) -> None:
     """Left as they are, they would stand between the quantised convolutions as floats."""
     for parent in list(model.modules()):
-        children = list(parent.named_children())
+        children: list[tuple[str, Any]] = list(parent.named_children())
         for (_, convolution), (name, norm) in pairwise(children):
             if isinstance(convolution, nn.Conv2d) and "FrozenBatchNorm" in type(norm).__name__:
-                frozen: Any = norm
+                statistics = norm.running_mean, norm.running_var
                 convolution.weight, convolution.bias = nn.utils.fuse_conv_bn_weights(
-                    convolution.weight,
-                    convolution.bias,
-                    frozen.running_mean,
-                    frozen.running_var,
-                    1e-5,
-                    frozen.weight,
-                    frozen.bias,
+                    convolution.weight, convolution.bias, *statistics, 1e-5, norm.weight, norm.bias
                 )
                 setattr(parent, name, nn.Identity())
 
@@ -140,26 +134,13 @@ def _quantise(file: Path, images: Sequence[Array]) -> None:
     """The backbone with ranges from the images; the transformer with ranges at run time."""
     logging.getLogger().setLevel(logging.ERROR)
     nodes = onnx.load(file).graph.node
-    backbone = [
-        n.name
-        for n in nodes
-        if "/backbone/" in n.name and n.op_type in ("Conv", "Relu", "Add", "MaxPool")
-    ]
+    kinds = "Conv", "Relu", "Add", "MaxPool"
+    backbone = [n.name for n in nodes if "/backbone/" in n.name and n.op_type in kinds]
     layers = [n.name for n in nodes if "coder/layers." in n.name and n.op_type == "MatMul"]
     # Seven-bit weights cannot overflow on processors without VNNI.
-    weights = {
-        "per_channel": True,
-        "reduce_range": True,
-        "weight_type": quantization.QuantType.QInt8,
-    }
-    quantization.quantize_static(
-        file,
-        file,
-        _Images(images),
-        activation_type=quantization.QuantType.QUInt8,
-        nodes_to_quantize=backbone,
-        **weights,
-    )
+    weights = {"per_channel": True, "reduce_range": True, "weight_type": QuantType.QInt8}
+    static = {"activation_type": QuantType.QUInt8, "nodes_to_quantize": backbone}
+    quantization.quantize_static(file, file, _Images(images), **static, **weights)
     quantization.quantize_dynamic(
         file, file, op_types_to_quantize=["MatMul"], nodes_to_quantize=layers, **weights
     )

@@ -27,9 +27,9 @@ def fit_extension(found: BoxPairs, origin: str, method: Method, iou_budget: floa
     """Train a head, and cross-fit its offsets and scales, which its own boxes would flatter."""
     found = _matched(found)
     folds, unseen = _folds(found), np.empty((2, len(found), 4))
-    for fold in np.unique(folds):
-        head = train_head(found[folds != fold], origin, method)
-        unseen[:, folds == fold] = _outputs(head, found[folds == fold])
+    for held in folds == np.unique(folds)[:, None]:
+        head = train_head(found[~held], origin, method)
+        unseen[:, held] = head.head(found.features[held], found.appearance[held])
     offsets = np.zeros((len(Kind), 4))
     if method == "sides":
         offsets += _shift(found, unseen[0], iou_budget)
@@ -41,7 +41,7 @@ def calibrate_extension(
 ) -> Extension:
     """Keep the head, and fit only its offsets, for each class and side, and its scales."""
     found = _matched(found)
-    balanced, containing = _outputs(head, found)
+    balanced, containing = head.head(found.features, found.appearance)
     excess, offsets = needed_margins(found) - balanced, np.empty((len(Kind), 4))
     for kind in Kind:
         own = excess[found.kinds == kind]
@@ -68,10 +68,6 @@ def _folds(found: BoxPairs) -> Array:
     return sources % FOLDS if sources.any() else np.arange(len(found)) * FOLDS // len(found)
 
 
-def _outputs(head: Extension, found: BoxPairs) -> tuple[Array, Array]:
-    return head.head(found.features, found.appearance if found.appearance.size else None)
-
-
 def _shift(found: BoxPairs, margins: Array, iou_budget: float) -> float:
     """What to add to all margins, so that they cost `iou_budget` of IoU."""
     least = overlap_figures(found, found.boxes)["IoU"] - iou_budget
@@ -95,10 +91,5 @@ def _scales(found: BoxPairs, margins: Array) -> dict[str, LowerTail]:
 def _finished(
     head: Extension, origin: str, offsets: Array, scales: dict[str, LowerTail]
 ) -> Extension:
-    return Extension(
-        origin=origin,
-        layers=head.layers,
-        appearance=head.appearance,
-        offsets=offsets.round(5).tolist(),
-        scales=scales,
-    )
+    fitted = {"origin": origin, "offsets": offsets.round(5).tolist(), "scales": scales}
+    return Extension(layers=head.layers, appearance=head.appearance, **fitted)

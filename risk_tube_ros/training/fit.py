@@ -46,9 +46,8 @@ def _tensor(array: Array) -> Tensor:
 
 
 def run_network(network: RiskNetwork, batch: Batch) -> Outputs:
-    return network(
-        *(batch[name] for name in ("objects", "ego", "steps", "looks", "clip", "frames"))
-    )
+    names = "objects", "ego", "steps", "looks", "clip", "frames"
+    return network(*(batch[name] for name in names))
 
 
 class Training(lightning.LightningModule):

@@ -86,9 +86,8 @@ class RiskNetwork(nn.Module):
 
     def heads(self, summary: Tensor, steps: Tensor, nodes: Tensor) -> Outputs:
         per_object = self.object_head(summary)
-        per_step = self.step_head(
-            (self.context(summary)[:, None] + self.step_encoder(steps)).relu()
-        )
+        hidden = self.context(summary)[:, None] + self.step_encoder(steps)
+        per_step = self.step_head(hidden.relu())
         regions, approach = _with_spreads(per_step[..., 1:]), _with_spreads(per_object[:, -4:])
         return Outputs(per_step[..., 0], per_object[:, :-4], regions, approach, nodes)
 

@@ -37,9 +37,8 @@ class FrameEncoder(nn.Module):
         )
 
     def forward(self, image: Tensor, boxes: Tensor) -> tuple[Tensor, Tensor]:
-        features = self.stages(
-            (image.permute(0, 3, 1, 2)[:, [2, 1, 0]].float() - self.mean) / self.spread
-        )
+        rgb = image.permute(0, 3, 1, 2)[:, [2, 1, 0]].float()
+        features = self.stages((rgb - self.mean) / self.spread)
         rois = torch.cat([torch.zeros_like(boxes[:, :1]), boxes], 1)
         looks = roi_align(features, rois, ROI, 1 / STRIDE, sampling_ratio=2, aligned=True)
         return nn.functional.avg_pool2d(features, 2), looks.flatten(1)

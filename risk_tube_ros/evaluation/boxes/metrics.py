@@ -14,6 +14,7 @@ from risk_tube_ros.support.arrays import Array
 DETECTED = 0.5  # IoU
 SLACK = 0.5  # pixels by which a contained object may stand out
 ALPHAS = np.arange(1, 10) / 10
+COCO_KEYS = "image_id", "category_id", "bbox", "score"
 TABLE_1 = "alpha", "k", "kw max", "kh max", "kw mean", "kh mean"
 
 
@@ -31,10 +32,8 @@ def with_margins(found: BoxPairs, margins: Array | float) -> Array:
 
 
 def extend(extension: Extension, found: BoxPairs, containment: float | None = None) -> Array:
-    appearance = found.appearance if found.appearance.size else None
-    return with_margins(
-        found, extension.margins(found.features, found.kinds, appearance, containment)
-    )
+    margins = extension.margins(found.features, found.kinds, found.appearance, containment)
+    return with_margins(found, margins)
 
 
 def overlap_figures(found: BoxPairs, boxes: Array) -> dict[str, float]:
@@ -60,39 +59,21 @@ def detection_figures(found: BoxPairs, boxes: Array, labelled: TrueBoxes) -> dic
 
     def index(rows: BoxPairs | TrueBoxes, corners: Array, scores: Array) -> COCO:
         rectangles = np.hstack([corners[:, :2], corners[:, 2:] - corners[:, :2]]).tolist()
-        items = zip(
-            images.searchsorted(rows.images).tolist(),
-            rows.kinds.tolist(),
-            rectangles,
-            scores.tolist(),
-            strict=True,
-        )
+        numbers = images.searchsorted(rows.images).tolist()
+        table = zip(numbers, rows.kinds.tolist(), rectangles, scores.tolist(), strict=True)
+        items = (dict(zip(COCO_KEYS, row, strict=True), area=1, iscrowd=0) for row in table)
         coco = COCO()
         coco.dataset = {
             "images": [{"id": number} for number in range(len(images))],
             "categories": [{"id": kind} for kind in kinds],
-            "annotations": [
-                {
-                    "id": number,
-                    "image_id": image,
-                    "category_id": kind,
-                    "bbox": box,
-                    "score": score,
-                    "area": 1,
-                    "iscrowd": 0,
-                }
-                for number, (image, kind, box, score) in enumerate(items, 1)
-            ],
+            "annotations": [{"id": number, **item} for number, item in enumerate(items, 1)],
         }
         coco.createIndex()
         return coco
 
     with redirect_stdout(io.StringIO()):
-        run = COCOeval(
-            index(labelled, labelled.boxes, np.ones(len(labelled))),
-            index(found, boxes, found.scores),
-            "bbox",
-        )
+        truth = index(labelled, labelled.boxes, np.ones(len(labelled)))
+        run = COCOeval(truth, index(found, boxes, found.scores), "bbox")
         run.params.iouThrs = np.array([DETECTED])
         run.params.areaRng = [[0, 2]]
         run.params.maxDets = [1000]

@@ -49,9 +49,8 @@ class TrueBoxes(Rows):
 def box_pairs(paths: Sequence[Path], settings: DriveSettings) -> tuple[BoxPairs, TrueBoxes]:
     drives = [path for path in paths if not is_kitti_object(path)]
     parts = [each for path in paths if is_kitti_object(path) for each in _of_images(path, settings)]
-    parts += filter(
-        None, in_parallel(partial(_of_drive, settings), drives, "matching") if drives else ()
-    )
+    work = partial(_of_drive, settings)
+    parts += filter(None, in_parallel(work, drives, "matching") if drives else ())
     if not any(np.isfinite(found.truth).any() for found, _ in parts):
         raise InputError(
             "no detected box lies on a labelled object: name labelled images or drives"
@@ -85,16 +84,8 @@ def _of_drive(settings: DriveSettings, path: Path) -> tuple[BoxPairs, TrueBoxes]
         found = Detections(tracks.boxes, tracks.scores, tracks.labels)
         classes = LABELS[truth.sightings.kinds[rows]]
         true = truth.boxes[rows][shown], classes[shown].tolist()
-        parts.append(
-            _paired(
-                drive.name,
-                f"{path} {now.stamp}",
-                found,
-                now.frame.camera.bounds,
-                *true,
-                now.frenet.velocities[seen],
-            )
-        )
+        names, velocities = (drive.name, f"{path} {now.stamp}"), now.frenet.velocities[seen]
+        parts.append(_paired(*names, found, now.frame.camera.bounds, *true, velocities))
     return _joined(parts) if parts else None
 
 
