@@ -44,15 +44,14 @@ class Options(DriveSettings):
 
 
 def main(options: Options) -> None:
-    from risk_tube_ros.training.folders import train_model, work_folder
-
     output, paths = options.output, find_drives(options.drives, "train")
     if output.exists() and (not output.is_dir() or any(output.iterdir())):
         raise InputError(f"{output} exists: choose a new folder for the model")
     if missing := [path for path in paths if not path.exists()]:
         raise InputError(f"there is no {missing[0]}: check the path")
     start = model_folder(options.start_from) if options.start_from else None
-    _claim(work_folder(output), options)
+    _claim(work := output.resolve().with_name(f"{output.resolve().name}.unfinished"), options)
+    from risk_tube_ros.training.folders import train_model
 
     card = (
         f"# {output.resolve().name}\n\nA `{options.variant}` model for risk_tube_ros.\n\n"
@@ -63,7 +62,7 @@ def main(options: Options) -> None:
     trainer = options.model_dump(include={"accelerator", "devices", "num_nodes"})
     examples = partial(examples_of, paths, options)
     recipe = options.variant, start, options.seed, examples, card
-    if train_model(output, *recipe, max_epochs=options.epochs, **trainer):
+    if train_model(output, work, *recipe, max_epochs=options.epochs, **trainer):
         print(
             f"Wrote {output}. Next: risk-tube calibrate DRIVES --model {shlex.quote(str(output))}"
         )

@@ -144,11 +144,10 @@ class OnlineCalibrator:
         if not now.settings.online:
             return
         tracks, coverage = now.tracks, now.settings.coverage
-        cells = prediction.categories, groups_of(tracks.kinds, tracks.phantom)
-        terms = self.zones(coverage, now.path.timed), coverage, now.frame.dt
-        self._pending[now.stamp] = Published(
-            tracks.ids, prediction.logits, *cells, states > 0, *terms
-        )
+        groups = groups_of(tracks.kinds, tracks.phantom)
+        rows = tracks.ids, prediction.logits, prediction.categories, groups, states > 0
+        zones = self.zones(coverage, now.path.timed)
+        self._pending[now.stamp] = Published(*rows, zones, coverage, now.frame.dt)
         while now.stamp - next(iter(self._pending)) > tuning.FEEDBACK_DELAY:
             self._pending.popitem(last=False)
         self._since_feedback += now.frame.dt

@@ -24,7 +24,7 @@ class EgoSource(Protocol):
 
 
 def from_odometry(frame: Frame, predicted: Ego, settings: InputSettings) -> Estimate | None:
-    return frame.ego and Estimate(frame.ego, 0.0, True)
+    return Estimate(frame.ego, 0.0, True) if frame.ego else None
 
 
 def by_dead_reckoning(frame: Frame, predicted: Ego, settings: InputSettings) -> Estimate:

@@ -14,7 +14,6 @@ from tqdm import tqdm
 from risk_tube_ros.support.errors import InputError
 
 T = TypeVar("T")
-T = TypeVar("T")
 R = TypeVar("R")
 IGNORE_CTRL_C = signal.SIGINT, signal.SIG_IGN  # the parent takes it, and ends its children
 _is_worker = False

@@ -53,7 +53,7 @@ class Examples:
         miss = (labels.positions - now.extrapolated) * at.sight_lines[:, None].conj()
         approach = labels.distances - at.near_end, labels.closing_speeds - now.closing_speeds
         errors = (columns(*each).astype(np.float16) for each in ((miss.real, miss.imag), approach))
-        objects = [inputs[key] for key in ("objects", "steps", "looks")]
+        objects = inputs["objects"], inputs["steps"], inputs["looks"]
         return cls(
             FrameExamples(inputs["ego"], inputs["clip"], np.array([count])),
             ObjectExamples(*objects, labels.steps, labels.categories, *errors),

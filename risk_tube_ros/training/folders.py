@@ -38,6 +38,7 @@ def load_network(folder: Path) -> RiskNetwork:
 
 def train_model(
     output: Path,
+    work: Path,
     variant: Variant,
     start: Path | None,
     seed: int,
@@ -45,13 +46,11 @@ def train_model(
     card: str,
     **trainer: Any,
 ) -> bool:
-    """Work goes into a folder beside `output`, from which an interrupted run resumes.
+    """Work goes into the folder `work`, from which an interrupted run resumes.
 
     `examples` takes the features and the image encoder's file. True in the process that wrote it.
     """
     lightning.seed_everything(seed, verbose=False)
-    work = work_folder(output)
-    work.mkdir(exist_ok=True)
     features = Manifest.load(start / MANIFEST).features if start else FeatureNames()
     network, encoder = RiskNetwork(features, variant == "visual"), None
     if network.sight:
@@ -84,10 +83,6 @@ def train_model(
         (folder / CARD).write_text(card + facts, encoding="utf-8")
     shutil.rmtree(work)
     return True
-
-
-def work_folder(output: Path) -> Path:
-    return output.resolve().with_name(f"{output.resolve().name}.unfinished")
 
 
 def _load_weights(network: RiskNetwork, folder: Path) -> None:
