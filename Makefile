@@ -5,19 +5,28 @@ BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 export ROS_AUTOMATIC_DISCOVERY_RANGE := LOCALHOST
 
-.PHONY: demo test bench setup
+.PHONY: demo check test lint pytest bench setup
 
 demo: export DEMO_INPUT := $(value INPUT)
 demo: setup
 	mkdir -p out
 	$(BIN)/risk-tube demo --video out/demo.webm $(ARGS) -- "$$DEMO_INPUT"
 
+# Lint and types run beside the tests, and report when they are done.
+check: setup
+	$(MAKE) -j2 -O lint pytest MARKS='not slow'
+
 test: setup .venv/numpy1
+	$(MAKE) -j2 -O lint pytest
+
+pytest:
+	$(BIN)/pytest -m '$(MARKS)' $(ARGS)
+
+lint:
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest
 
 bench: setup
 	$(BIN)/python -m benchmarks.speed $(ARGS)

@@ -1,11 +1,15 @@
+import io
 import os
 import subprocess
 import sys
+from contextlib import redirect_stdout
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from risk_tube_ros.cli.main import main
 from risk_tube_ros.prediction.model import Model
 from risk_tube_ros.ros.wiring import isolate
 from risk_tube_ros.settings import TubeSettings
@@ -21,6 +25,13 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+def pytest_collection_modifyitems(items):
+    """Live nodes, real drives and training are slow."""
+    for item in items:
+        if {"link", "data", "command"} & set(item.fixturenames):
+            item.add_marker("slow")
 
 
 @pytest.fixture(autouse=True)
@@ -51,6 +62,21 @@ def cli():
         assert (done.returncode != 0) == fails, done.stderr
         assert "Traceback" not in done.stderr
         return done.stderr.splitlines()[-1] if fails else done.stdout
+
+    return call
+
+
+@pytest.fixture(scope="session")
+def command():
+    """Runs `risk-tube` in this process, which spares each command the import of torch."""
+
+    def call(*arguments):
+        with (
+            patch.object(sys, "argv", ["risk-tube", *map(str, arguments)]),
+            redirect_stdout(io.StringIO()) as printed,
+        ):
+            main()
+        return printed.getvalue()
 
     return call
 

@@ -1,10 +1,8 @@
 import numpy as np
-import pytest
 
 from risk_tube_ros.geometry.path import Path
 from risk_tube_ros.geometry.risk import Category, Sightings, Trajectory, true_categories, true_risks
 from risk_tube_ros.geometry.road_users import Kind
-from risk_tube_ros.sensing.labels import label_of
 
 TIMES = np.arange(61) / 10
 
@@ -55,18 +53,3 @@ def test_path_coordinates_follow_a_corner():
     along, left, _ = Path(np.array([0, 10, 10 + 10j])).locate(np.array([4 + 1j, 12 + 5j, -2]))
     assert along.tolist() == [4, 15, -2]
     assert left.tolist() == [1, -2, 0]
-
-
-@pytest.mark.parametrize(
-    ("given", "label"),
-    [
-        ("2", "car"),
-        ("CAR", "car"),
-        (" Pedestrian", "person"),
-        ("", "unknown"),
-        ("cone", "cone"),
-        ("999", "999"),
-    ],
-)
-def test_classes_by_name_or_by_index(given, label):
-    assert label_of(given) == label

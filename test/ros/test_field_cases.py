@@ -29,6 +29,7 @@ FRAMES, SHARE = 800, 0.15
 NUMPY_1 = Path(sys.prefix) / "numpy1"
 
 
+@pytest.mark.slow
 def test_no_fault_on_the_topics_gives_a_false_ok():
     assert {case.fault for case in cases(FRAMES, SHARE)} == {None, *FAULTS}
     counts = soak(FRAMES, SHARE)

@@ -83,7 +83,7 @@ def test_the_papers_method_is_symmetric():
     assert margins[new.kinds == 3, 0].mean() > 5
 
 
-def test_one_command_fits_a_users_detector_and_one_reports(cli, tmp_path):
+def test_one_command_fits_a_users_detector_and_one_reports(command, tmp_path):
     detector = "--detector", constant_detector(tmp_path / "yolo.onnx", table("nms-free"))
     for index in range(12):
         write(tmp_path / f"set/image_2/{index}.png", np.zeros((640, 640, 3), np.uint8))
@@ -91,8 +91,8 @@ def test_one_command_fits_a_users_detector_and_one_reports(cli, tmp_path):
             tmp_path / f"set/label_2/{index}.txt",
             "VAN 0 0 0 280 304 352 336 1 1 1 1 1 1 1\r\nDontCare" + " 0" * 14,
         )
-    cli("fit-extension", tmp_path / "set", *detector, "-o", tmp_path / "mine.json")
-    report = cli(
+    command("fit-extension", tmp_path / "set", *detector, "-o", tmp_path / "mine.json")
+    report = command(
         "evaluate-extension", tmp_path / "set", *detector, "--extension", tmp_path / "mine.json"
     )
     figures = {line[:22].strip(): line[22:].split() for line in report.splitlines()}

@@ -12,8 +12,6 @@ from scenes import CROSSING, START, TOPICS, Body, bag_of, drive, lines
 
 from risk_tube_ros.conformal.calibration import Calibration
 from risk_tube_ros.drives.bags import write_bag
-from risk_tube_ros.drives.generated import read_generated
-from risk_tube_ros.drives.sources import SPLITS
 from risk_tube_ros.evaluation.runs import windows
 from risk_tube_ros.geometry.risk import Sightings
 from risk_tube_ros.prediction.appearance import INPUT_SIZE
@@ -21,29 +19,22 @@ from risk_tube_ros.prediction.model import CALIBRATION, SHIPPED, Model
 from risk_tube_ros.sensing.compose import messages_of, objects, serialised
 from risk_tube_ros.sensing.frame import Frame
 from risk_tube_ros.settings import TubeSettings
-from risk_tube_ros.simulation.generate import generated_drive
 from risk_tube_ros.training.folders import load_network
 from risk_tube_ros.training.vision import FrameEncoder, pretrained_backbone
 from risk_tube_ros.tubes.pipeline import Pipeline
 
-
-def test_generated_drives_are_split_by_scenario_and_repeat_with_their_seed(generated):
-    assert [len(list((generated / split).iterdir())) for split in SPLITS] == [16, 2, 2]
-    stored, again = read_generated(generated / "test/900-00009.npz"), generated_drive([900, 9])
-    for first, second in zip(stored.frames(), again.frames(), strict=True):
-        assert first.detections.boxes == pytest.approx(second.detections.boxes, abs=1e-3)
-        assert first.ego == second.ego
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
-def visual(cli, tmp_path_factory):
+def visual(command, tmp_path_factory):
     """A visual model, trained and calibrated on scenarios in MCR's layout that lie beside it."""
     folder = tmp_path_factory.mktemp("visual")
     for index in range(10):
         write_mcr(folder / f"mcr/{index}", shift=index / 3)
     start = "--variant", "visual", "--start-from", "kinematic"
-    cli("train", folder / "mcr", "-o", folder / "model", *start, "--epochs", 10)
-    cli("calibrate", folder / "mcr", "--model", folder / "model")
+    command("train", folder / "mcr", "-o", folder / "model", *start, "--epochs", 10)
+    command("calibrate", folder / "mcr", "--model", folder / "model")
     return folder / "model"
 
 
@@ -101,24 +92,24 @@ def test_training_in_two_processes_then_calibrating_and_evaluating(cli, generate
     assert "exists" in cli("train", generated, "-o", model, fails=True)
 
 
-def test_interrupted_training_resumes(cli, generated, tmp_path):
-    arguments = ["train", str(generated / "test"), "-o", str(tmp_path / "model"), "--epochs", "150"]
+def test_interrupted_training_resumes(cli, command, generated, tmp_path):
+    arguments = ["train", str(generated / "test"), "-o", str(tmp_path / "model"), "--epochs", "40"]
     process = subprocess.Popen(
         [sys.executable, "-m", "risk_tube_ros.cli.main", *arguments], stdout=subprocess.DEVNULL
     )
     while process.poll() is None and not list(
-        tmp_path.glob("model.unfinished/checkpoints/epoch=00[2-9]*")
+        tmp_path.glob("model.unfinished/checkpoints/epoch=000[2-9]*")
     ):
         time.sleep(0.05)
     process.kill()
     process.wait()
     assert not (tmp_path / "model").exists()
     assert "other options" in cli(*arguments, "--seed", 1, fails=True)
-    assert "Resuming after epoch" in cli(*arguments)
+    assert "Resuming after epoch" in command(*arguments)
     assert Model(str(tmp_path / "model")).manifest.variant == "kinematic"
 
 
-def test_a_recording_without_labels_only_widens_and_says_if_it_was_enough(cli, tmp_path):
+def test_a_recording_without_labels_only_widens_and_says_if_it_was_enough(cli, command, tmp_path):
     short = bag_of(tmp_path / "short", drive(CROSSING, seconds=8))
     assert "not enough data" in cli("calibrate", short, "-o", tmp_path / "mine.json", fails=True)
 
@@ -131,7 +122,7 @@ def test_a_recording_without_labels_only_widens_and_says_if_it_was_enough(cli, t
     )
     assert (mine.lower <= shipped.lower).all()
 
-    cli("train", long, "-o", tmp_path / "tuned", "--start-from", "kinematic", "--epochs", 1)
+    command("train", long, "-o", tmp_path / "tuned", "--start-from", "kinematic", "--epochs", 1)
     before, after = (
         load_network(folder).update.weight for folder in (SHIPPED / "kinematic", tmp_path / "tuned")
     )

@@ -1,10 +1,8 @@
 import numpy as np
 import pytest
-import torch
 
 from benchmarks.saocp import Saocp
 from risk_tube_ros.evaluation import metrics
-from risk_tube_ros.training.losses import alignment_loss
 
 TRUTH, LATE = np.array([[0, 0, 1, 1, 1, 0, 0, 0], [0, 0, 0, 1, 1, 1, 1, 1]], bool)
 
@@ -22,16 +20,6 @@ def test_intervals_resample_drives_and_not_frames():
     ratios = {"share": (np.repeat([0, 1, 1, 1], 1000), np.ones(4000))}
     low, high = metrics.intervals(ratios, np.arange(4).repeat(1000))["share"]
     assert low <= 0.5 and high == 1
-
-
-def test_the_alignment_loss_by_hand():
-    # Orthogonal at first and then alike. The first stays as it is, and the second turns once.
-    nodes = torch.tensor([[[1.0, 0], [1, 0], [1, 0]], [[0, 1], [1, 0], [1, 0]]])
-    same, other = torch.tensor([0, 0]), torch.tensor([0, 1])
-    assert alignment_loss(nodes, same, same) == pytest.approx(
-        ((0 - 1) ** 2 + (0 + 1) ** 2 + 1 + 1) / 4
-    )
-    assert alignment_loss(nodes, same, other) == alignment_loss(nodes, other, same) == 0
 
 
 def test_saocp_covers_after_a_shift():

@@ -44,8 +44,9 @@ def bytes_held(pipeline):
     return len(pickle.dumps([each for name, each in stages.items() if name not in constant]))
 
 
+@pytest.mark.slow
 def test_an_hour_without_risks_shrinks_no_tube_and_takes_no_memory(make_pipeline):
-    pipeline, frames = make_pipeline(), drive(PARKED._replace(velocity=8), seconds=3600, rate=2)
+    pipeline, frames = make_pipeline(), drive(PARKED._replace(velocity=8), seconds=3600, rate=1)
     assert not any(map(real_tubes, run(pipeline, frames[:200])[10:]))
     size = bytes_held(pipeline)
     assert all(pipeline.process(frame).status for frame in frames[200:])

@@ -67,6 +67,7 @@ def test_a_full_disk_leaves_the_earlier_output(cli, bag, tmp_path, flag, name):
     assert (tmp_path / name).read_text() == "earlier"
 
 
+@pytest.mark.slow
 def test_in_the_sample_drive_a_phantom_precedes_the_pedestrian_and_then_a_car_cuts_in(cli):
     records = lines(cli("run", "sample"))
     risks = [

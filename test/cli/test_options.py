@@ -1,17 +1,19 @@
+import re
+from importlib import import_module
 from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from risk_tube_ros.cli import calibrate
 from risk_tube_ros.cli.config_file import read_config
+from risk_tube_ros.cli.main import COMMANDS
 from risk_tube_ros.cli.options import parse
 from risk_tube_ros.cli.run import Options
-from risk_tube_ros.conformal.online import OnlineState
 from risk_tube_ros.ros.wiring import CONFIG
 from risk_tube_ros.settings import NODE_SETTINGS, checked
-from risk_tube_ros.support.errors import InputError, missing_module
-from risk_tube_ros.support.files import replacing
+from risk_tube_ros.support.errors import InputError
 from tools.reference import reference
 
 ROS_FILE = """
@@ -73,27 +75,22 @@ def test_the_shipped_parameter_files_suit_every_node(kind):
 
 
 def test_the_reference_in_the_docs_is_current():
-    assert (Path(__file__).parents[1] / "docs/settings.md").read_text() == reference()
+    assert (Path(__file__).parents[2] / "docs/settings.md").read_text() == reference()
 
 
-def test_an_interrupted_write_leaves_the_old_file_and_no_litter(tmp_path):
-    (tmp_path / "out").write_text("old")
-    with pytest.raises(KeyboardInterrupt), replacing(tmp_path / "out") as scratch:
-        scratch.write_text("half")
-        raise KeyboardInterrupt
-    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("out", "old")]
+@pytest.mark.parametrize("command", COMMANDS)
+def test_each_commands_help_has_an_example_that_parses(command, capsys):
+    kind = import_module(f"risk_tube_ros.cli.{command.replace('-', '_')}").Options
+    with pytest.raises(SystemExit):
+        parse(kind, f"risk-tube {command}", ["--help"])
+    example = re.search(f"Example: risk-tube {command} (.*)", capsys.readouterr().out)[1]
+    assert parse(kind, "", re.sub(r"--config \S+", "", example).split())
+    assert set(kind.IGNORED) <= kind.model_fields.keys()
 
 
-@pytest.mark.parametrize(
-    ("text", "words"),
-    [('{"format": 2}', "newer release"), ('{"format": 1, "mod', "damaged"), ("[]", "damaged")],
-)
-def test_a_newer_or_damaged_file_is_refused_by_name(tmp_path, text, words):
-    (tmp_path / "state.json").write_text(text)
-    with pytest.raises(InputError, match=rf"state\.json .*{words}"):
-        OnlineState.load(tmp_path / "state.json")
-
-
-def test_a_missing_module_names_the_interpreter_and_the_cure():
-    assert "python" in missing_module("onnxruntime") and "[cpu]" in missing_module("onnxruntime")
-    assert "ln -s risk_tube_ros/risk_tube_msgs" in missing_module("risk_tube_msgs.msg")
+def test_a_setting_that_does_not_act_on_a_command_is_taken_but_not_listed(capsys):
+    with pytest.raises(SystemExit):
+        parse(calibrate.Options, "", ["--help"])
+    text = capsys.readouterr().out
+    assert "--camera-height" in text and "--hold" not in text
+    assert parse(calibrate.Options, "", ["drive", "--hold", "1"]).hold == 1

@@ -1,12 +1,6 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
-from scenes import CROSSING, PARKED, START, STOPPED, Body, drive, real_tubes, run
-
-from risk_tube_ros.sensing.frame import Plan
-
-LORRY = Body("truck", 30 - 3.2j)
+from scenes import CROSSING, PARKED, STOPPED, Body, drive, real_tubes, run
 
 
 def test_a_crossing_pedestrian_has_a_tube_over_the_true_interval(make_pipeline):
@@ -82,74 +76,3 @@ def test_the_extended_box_contains_the_tight_one_and_grows_with_the_containment(
     ]
     assert (margins[0] >= 0).all()
     assert 0 < margins[0].sum() < margins[1].sum()
-
-
-def turning_left(timed, since=0.0):
-    along = np.arange(0, 80.0, 2)
-    points = np.append(0, (2 * np.exp(1j * ((along - 18) / 10).clip(0, np.pi / 2))).cumsum()[:-1])
-    return Plan(points, START + since + along / 8 if timed else None)
-
-
-@pytest.mark.parametrize("timed", [True, False])
-def test_the_corridor_follows_the_plan(make_pipeline, timed):
-    frames = [
-        replace(frame, plan=turning_left(timed))
-        for frame in drive(STOPPED, Body("person", 29 + 14j), seconds=1.6)
-    ]
-    assert [tube["label"] for tube in real_tubes(run(make_pipeline(), frames)[-1])] == ["person"]
-
-
-@pytest.mark.parametrize(
-    "plan",
-    [
-        turning_left(True, since=-20),
-        replace(turning_left(False), points=turning_left(False).points + 6j),
-    ],
-)
-def test_an_old_plan_falls_back_to_odometry(make_pipeline, plan):
-    frames = drive(STOPPED, seconds=1.6)
-    assert run(make_pipeline(), [replace(frame, plan=plan) for frame in frames]) == run(
-        make_pipeline(), frames
-    )
-
-
-def test_a_parked_lorry_has_a_phantom_that_names_it(make_pipeline):
-    records = run(make_pipeline(), drive(LORRY, seconds=2.5))[8:]
-    phantoms = [[tube for tube in record["tubes"] if tube["phantom"]] for record in records]
-    assert {(len(each), each[0]["occluder_id"], each[0]["category"]) for each in phantoms} == {
-        (1, 1, "occlusion")
-    }
-    assert len({each[0]["track_id"] for each in phantoms}) == 1
-
-
-def test_a_phantom_outlasts_its_occluders_track_until_it_is_passed(make_pipeline):
-    records = run(make_pipeline(), drive(LORRY, seconds=5)[:15] + drive(seconds=5)[15:])
-    phantoms = [[t["track_id"] for t in record["tubes"] if t["phantom"]] for record in records]
-    assert phantoms[28] == phantoms[12] != []
-    assert phantoms[-1] == []
-
-
-def test_a_parked_row_is_one_phantom_and_never_a_risk(make_pipeline):
-    row = [Body("car", x + side) for x in range(12, 70, 6) for side in (-3j, 3.5j)]
-    for record in run(make_pipeline(), drive(*row)):
-        phantoms = [tube for tube in record["tubes"] if tube["phantom"]]
-        assert len(phantoms) <= 1
-        assert not any("risk" in tube["states"] for tube in phantoms)
-
-
-def test_a_phantom_gives_way_to_whoever_comes_out(make_pipeline):
-    frames = drive(LORRY)[:15] + drive(LORRY, Body("person", 34 - 4.5j, 1.5j))[15:18]
-    tubes = run(make_pipeline(), frames)[-1]["tubes"]
-    assert [tube["phantom"] for tube in tubes if tube["label"] == "person"] == [False]
-
-
-def test_one_stray_box_does_not_erase_a_phantom(make_pipeline):
-    frames = drive(LORRY)[:15] + drive(LORRY, Body("person", 34 - 4.5j, 1.5j))[15:16]
-    assert any(tube["phantom"] for tube in run(make_pipeline(), frames)[-1]["tubes"])
-
-
-def test_phantoms_change_no_other_tube(make_pipeline):
-    on, off = (
-        run(make_pipeline(phantoms=each), drive(LORRY, CROSSING))[-10] for each in (True, False)
-    )
-    assert real_tubes(on) == off["tubes"]

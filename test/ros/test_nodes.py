@@ -311,6 +311,7 @@ def test_the_governor_limits_the_speed_and_stops_on_stale_and_on_silence(link, t
     assert limits[-1].speed == 0
 
 
+@pytest.mark.slow
 def test_the_demo_prints_tubes_and_leaves_a_video_of_a_users_clip(cli, tmp_path):
     folder = tmp_path / "my clip; $(x)"
     folder.mkdir()

@@ -87,8 +87,8 @@ def test_a_box_lies_where_its_pixels_are_laid(framing):
     )
 
 
-def test_the_fp16_file_for_gpus_finds_the_same_boxes_at_any_size(cli, tmp_path):
-    cli("export-detector", "--precision", "fp16", "-o", tmp_path / "half.onnx")
+def test_the_fp16_file_for_gpus_finds_the_same_boxes_at_any_size(command, tmp_path):
+    command("export-detector", "--precision", "fp16", "-o", tmp_path / "half.onnx")
     assert (tmp_path / "half.onnx").stat().st_size < 100e6
     image = next(islice(open_drive(SAMPLE, DriveSettings()).frames(), 42, None)).image()
     half = Detector(DetectorSettings(detector=tmp_path / "half.onnx", provider="cpu"))
