@@ -13,7 +13,7 @@ Each setting is a ROS parameter (`camera_height`), a flag (`--camera-height`), a
 `--config` file. That file is flat YAML or a ROS parameter file such as
 [config/risk_tube.yaml](../config/risk_tube.yaml), and one file can serve all nodes. Flags override
 it. *Live* settings can be changed with `ros2 param set`; the rest are read-only.
-`risk-tube COMMAND --help` also lists each command's own flags.
+`risk-tube COMMAND --help` lists a command's own flags, and the settings that act on it.
 
 `python -m tools.reference` writes this page.
 """
