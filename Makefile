@@ -5,22 +5,25 @@ BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 export ROS_AUTOMATIC_DISCOVERY_RANGE := LOCALHOST
 
-.PHONY: demo check test lint pytest bench setup
+.PHONY: demo check test lint live-tests offline-tests bench setup
 
 demo: export DEMO_INPUT := $(value INPUT)
 demo: setup
 	mkdir -p out
 	$(BIN)/risk-tube demo --video out/demo.webm $(ARGS) -- "$$DEMO_INPUT"
 
-# Lint and types run beside the tests, and report when they are done.
 check: setup
-	$(MAKE) -j2 -O lint pytest MARKS='not slow'
+	$(MAKE) -j2 -O lint offline-tests MARKS='not slow'
 
+# The live nodes' tests mostly wait, so the others run beside them, at a lower priority.
 test: setup .venv/numpy1
-	$(MAKE) -j2 -O lint pytest
+	$(MAKE) -j3 -O lint live-tests offline-tests
 
-pytest:
-	$(BIN)/pytest -m '$(MARKS)' $(ARGS)
+live-tests:
+	$(BIN)/pytest test/ros $(ARGS)
+
+offline-tests:
+	nice $(BIN)/pytest --ignore test/ros -m '$(MARKS)' $(ARGS)
 
 lint:
 	$(BIN)/ruff check .
