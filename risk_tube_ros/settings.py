@@ -52,6 +52,22 @@ class VehicleSettings(ImageSettings):
     """Width of the vehicle, in m."""
     braking: Annotated[float, LIVE] = Field(6.0, ge=0.5, le=12)
     """The hardest braking that the vehicle can rely on, in m/s^2."""
+    reaction_time: Annotated[float, LIVE] = Field(0.5, ge=0, le=3)
+    """Time from an image's capture to braking, in s, with boxes that take up to 0.1 s. The age of
+    later ones is measured, and counted on top."""
+    bonnet: float | None = Field(None, ge=0, le=0.6)
+    """The bottom share of the image that shows the vehicle itself. By default it is looked for."""
+
+
+class CorridorSettings(Settings):
+    """The corridor, which defines a risk."""
+
+    corridor_length: float = Field(10.0, ge=0.5, le=100)
+    """Its least length, in m. At speed it is as long as 2 s of driving."""
+    margin_vulnerable: float = Field(1.5, ge=0, le=5)
+    """Its margin on each side of the vehicle for people and two-wheelers, in m."""
+    margin_vehicle: float = Field(0.5, ge=0, le=5)
+    """Its margin for everything else, in m."""
 
 
 class InputSettings(VehicleSettings):
@@ -75,7 +91,7 @@ class ExtensionSettings(Settings):
     most of it, and stay tight."""
 
 
-class TubeSettings(ExtensionSettings, InputSettings):
+class TubeSettings(ExtensionSettings, CorridorSettings, InputSettings):
     """From boxes to tubes."""
 
     model: str = "kinematic"
@@ -94,6 +110,9 @@ class TubeSettings(ExtensionSettings, InputSettings):
     """List clear objects too."""
     max_boxes: int = Field(500, ge=1, le=2000)
     """Boxes per frame beyond which only the nearest are kept, and the status is DEGRADED."""
+    detector_scale: float | None = Field(None, gt=0, le=8)
+    """For another detector than ours: its pixels for each of the image's, such as 0.33 if it
+    scales 1920 down to 640. Less than 1 shortens valid_range."""
 
 
 class RiskNodeSettings(TubeSettings):
@@ -134,8 +153,10 @@ class GovernorSettings(Settings):
     """The limit while the status is DEGRADED, in m/s."""
     planned_braking: Annotated[float, LIVE] = Field(3.0, ge=0.5, le=12)
     """The braking that is planned for steps in state `risk`, in m/s^2."""
-    reaction_time: Annotated[float, LIVE] = Field(0.5, ge=0, le=3)
-    """Time from an image's capture to braking, in s."""
+    braking: Annotated[float | None, LIVE] = Field(None, ge=0.5, le=12)
+    """By default the risk node's, which comes with the tubes."""
+    reaction_time: Annotated[float | None, LIVE] = Field(None, ge=0, le=3)
+    """Likewise."""
     standoff: Annotated[float, LIVE] = Field(2.0, ge=0, le=20)
     """The gap that is left at a standstill, in m."""
     release: Annotated[float, LIVE] = Field(2.0, gt=0, le=20)

@@ -20,6 +20,7 @@ it. *Live* settings can be changed with `ros2 param set`; the rest are read-only
 SECTIONS = [
     settings.ImageSettings,
     settings.VehicleSettings,
+    settings.CorridorSettings,
     settings.InputSettings,
     settings.TubeSettings,
     settings.RiskNodeSettings,

@@ -12,6 +12,10 @@ uint8 category
 # Nobody has been seen, but somebody could come out here. Slow down for it; do not stop.
 bool phantom
 uint32 occluder_id  # The track that hides this one, or 0
+bool tentative      # It has had too few boxes to rule out a false one. Do not brake hard for it.
+# It stood in the way, and the camera can no longer tell whether it has gone. It stays until its
+# place is seen empty, or until the service ~/forget is called.
+bool remembered
 
 # From the start of the first to the end of the last step that is not CLEAR; both 0 if all are.
 # start is when the object enters the corridor, not a time to collision.
@@ -38,6 +42,10 @@ geometry_msgs/Vector3 velocity  # m/s over the ground. Without odometry, see clo
 float32 gap                # m from the bumper to the footprint
 float32 closing_speed      # m/s at which the gap shrinks
 float32 time_to_collision  # s; inf if the gap does not shrink
+
+# Across the path, from the strip that the ego's own width sweeps to the footprint.
+float32 clearance       # m; negative if the object is in the way
+float32 clearance_rate  # m/s; negative if it moves toward the path
 
 # Where the footprint's centre will be at the middle of each step: within an ellipse, with the
 # probability target_coverage.

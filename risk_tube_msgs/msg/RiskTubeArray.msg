@@ -2,8 +2,9 @@
 #
 # An object is a risk while its footprint touches the corridor: the stretch of the ego's path that
 # is max(10 m, 2 s x speed) long, and as wide as the ego plus 1.5 m on each side for people and
-# two-wheelers, or 0.5 m for the rest. The ego is taken never to go slower than now. A risk
-# constrains the ego; it need not stop it. A car that is followed at 1.8 s is one.
+# two-wheelers, or 0.5 m for the rest. The 10 m and the margins are settings. The ego is taken never
+# to go slower than now. A risk constrains the ego; it need not stop it. A car that is followed at
+# 1.8 s is one.
 
 # The image's capture stamp, or the node's time if STALE. The frame is the odometry's child frame,
 # or else base_link: x forward, y left, on the ground, fixed where it was at the stamp.
@@ -15,7 +16,8 @@ uint8 DEGRADED=1  # Tubes are sent, but the coverage promise does not hold.
 uint8 OK=2        # The promise holds for what the detector can see.
 uint8 status
 
-# Why the status is not OK: a sum of these flags. The first four make it STALE.
+# Why the status is not OK: a sum of these flags. docs/troubleshooting.md explains them.
+# The first four make it STALE, and so does a covered, dazzled or frozen camera.
 uint32 NO_DETECTIONS=1
 uint32 NO_CAMERA=2
 uint32 STUCK_STAMPS=4
@@ -29,6 +31,17 @@ uint32 BOXES_DROPPED=512
 uint32 BAD_BOXES=1024
 uint32 REPEATED_STAMP=2048
 uint32 NO_IMAGE=4096
+uint32 CAMERA_COVERED=8192
+uint32 CAMERA_DAZZLED=16384
+uint32 CAMERA_FROZEN=32768
+uint32 CAMERA_FOGGED=65536
+uint32 FROZEN_BOXES=131072
+uint32 LATE_BOXES=262144
+uint32 TWIST_MISMATCH=524288
+uint32 ODOMETRY_MISMATCH=1048576
+uint32 MISFIT_BOXES=2097152
+uint32 MISFIT_CLASSES=4194304
+uint32 WRONG_MOUNTING=8388608
 uint32 reasons
 string status_reason  # The same, for people.
 
@@ -47,6 +60,11 @@ float32 field_of_view  # rad, horizontal
 
 float32 ego_speed               # m/s
 geometry_msgs/Point[] corridor  # m; its centre line at the stamp
+
+# The terms that the status was judged by, from the risk node's settings, for a planner to brake by.
+float32 braking        # m/s^2
+float32 reaction_time  # s from capture to braking, with boxes that are on time
+float32 lateness       # s by which these boxes were later than that. Each gap allows for it.
 
 # The objects with a step that is not CLEAR, or all of them with the parameter publish_all.
 RiskTube[] tubes

@@ -3,7 +3,7 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated
 
-from risk_tube_ros.cli.options import POSITIONAL
+from risk_tube_ros.cli.options import HEALTH, POSITIONAL
 from risk_tube_ros.conformal.calibration import Calibration
 from risk_tube_ros.drives.settings import DriveSettings
 from risk_tube_ros.drives.sources import find_drives
@@ -22,7 +22,7 @@ class Options(DriveSettings):
     Example: risk-tube evaluate drives --model mine -o report
     """
 
-    IGNORED = "braking", "publish_all"
+    IGNORED = HEALTH | {"publish_all"}
     drives: Annotated[tuple[Path, ...], POSITIONAL]
     """Drives, or folders of them."""
     output: Path = Path("evaluation.json")

@@ -10,17 +10,18 @@ from typing import Any, NoReturn, get_args, get_origin
 from pydantic.fields import FieldInfo
 
 from risk_tube_ros.cli.config_file import read_config
-from risk_tube_ros.settings import SettingsT, checked
+from risk_tube_ros.settings import CorridorSettings, SettingsT, checked
 from risk_tube_ros.support.errors import InputError
 
 POSITIONAL = "is given without a flag"
 ALIASES = {"output": ["-o"], "publish_all": ["--all"]}
 CONFIG = "Settings as YAML, or a ROS parameter file. docs/settings.md lists them all."
 # Settings by the stage that they act on, for the commands that lack that stage.
-PUBLISHING = {"braking", "online", "hold", "publish_all", "extension", "containment"}
+HEALTH = {"braking", "reaction_time", "detector_scale"}
+PUBLISHING = HEALTH | {"online", "hold", "publish_all", "extension", "containment"}
 SCORING = {"model", "calibration", "coverage", "camera_to_bumper"}
-PREDICTING = {"phantoms", "vehicle_width"}
-TRACKING = {"camera_height", "camera_pitch", "camera_y", "speed", "max_boxes"}
+PREDICTING = {"phantoms", "vehicle_width", *CorridorSettings.model_fields}
+TRACKING = {"camera_height", "camera_pitch", "camera_y", "speed", "max_boxes", "bonnet"}
 DETECTING = {"detector", "provider", "min_score", "sky", "classes", "threads"}
 NOT_READING = DETECTING | TRACKING | PREDICTING | SCORING | PUBLISHING | {"objects_topic"}
 

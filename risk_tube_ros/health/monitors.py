@@ -6,11 +6,14 @@ import numpy as np
 
 from risk_tube_ros.conformal.buffer_zones import Group
 from risk_tube_ros.conformal.online import OnlineCalibrator
-from risk_tube_ros.geometry.camera import Camera
+from risk_tube_ros.geometry.road_users import USUAL_SIZE, Kind
 from risk_tube_ros.health import tuning
 from risk_tube_ros.health.status import Reason
 from risk_tube_ros.prediction.model import RiskModel
 from risk_tube_ros.prediction.scene import Scene
+from risk_tube_ros.sensing.frame import ImageFault
+
+IMAGE_REASONS = {fault: Reason[f"CAMERA_{fault.name}"] for fault in ImageFault if fault}
 
 
 class Monitor(Protocol):
@@ -30,17 +33,20 @@ def monitors(model: RiskModel, calibrator: OnlineCalibrator) -> list[Monitor]:
         lambda now: Reason.BAD_BOXES.when(now.frame.bad_boxes),
         lambda now: Reason.BOXES_DROPPED.when(now.frame.dropped_boxes),
         lambda now: Reason.NO_IMAGE.when(model.encoder and not now.appearance),
+        lambda now: IMAGE_REASONS.get(now.frame.source.report.fault, Reason.NONE),
         stopping_distance,
         samples,
     ]
 
 
-def valid_range(camera: Camera) -> float:
+def valid_range(now: Scene) -> float:
     """The distance in m at which a person is still large enough to be detected."""
-    return min(camera.fy * tuning.PERSON_HEIGHT / tuning.SMALLEST_BOX, tuning.LONGEST_RANGE)
+    scale = min(now.settings.detector_scale or now.frame.source.report.detector_scale, 1)
+    focal = now.frame.camera.fy * scale
+    return min(focal * USUAL_SIZE[Kind.PERSON, 2] / tuning.SMALLEST_BOX, tuning.LONGEST_RANGE)
 
 
 def stopping_distance(now: Scene) -> Reason:
     speed = max(now.ego.speed, 0.0)
     distance = speed * tuning.REACTION + speed**2 / (2 * now.settings.braking)
-    return Reason.TOO_FAST.when(distance > valid_range(now.frame.camera))
+    return Reason.TOO_FAST.when(distance > valid_range(now))

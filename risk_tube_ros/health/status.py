@@ -26,6 +26,17 @@ class Reason(IntFlag):
     BAD_BOXES = 1024
     REPEATED_STAMP = 2048
     NO_IMAGE = 4096
+    CAMERA_COVERED = 8192
+    CAMERA_DAZZLED = 16384
+    CAMERA_FROZEN = 32768
+    CAMERA_FOGGED = 65536
+    FROZEN_BOXES = 131072
+    LATE_BOXES = 262144
+    TWIST_MISMATCH = 524288
+    ODOMETRY_MISMATCH = 1048576
+    MISFIT_BOXES = 2097152
+    MISFIT_CLASSES = 4194304
+    WRONG_MOUNTING = 8388608
 
     def when(self, condition: object) -> "Reason":
         return self if condition else Reason.NONE
@@ -42,6 +53,7 @@ class Reason(IntFlag):
 
 
 FATAL = Reason.NO_DETECTIONS | Reason.NO_CAMERA | Reason.STUCK_STAMPS | Reason.FAILURE
+FATAL |= Reason.CAMERA_COVERED | Reason.CAMERA_DAZZLED | Reason.CAMERA_FROZEN
 TEXTS = {
     Reason.NO_DETECTIONS: "no detections",
     Reason.NO_CAMERA: "no camera info: publish it, or set fov, image_width and image_height",
@@ -56,4 +68,15 @@ TEXTS = {
     Reason.BAD_BOXES: "some boxes were not finite, had no size or lay outside the image",
     Reason.REPEATED_STAMP: "the stamp repeats, so these are the tubes of its first frame",
     Reason.NO_IMAGE: "the visual model got no image with this stamp",
+    Reason.CAMERA_COVERED: "the camera is covered: its picture is dark or blank",
+    Reason.CAMERA_DAZZLED: "the camera is dazzled: its picture is washed out",
+    Reason.CAMERA_FROZEN: "the camera is frozen: its picture repeats",
+    Reason.CAMERA_FOGGED: "the camera is fogged: its picture has little detail",
+    Reason.FROZEN_BOXES: "the boxes are frozen: they repeat while the vehicle moves",
+    Reason.LATE_BOXES: "the boxes are older than the braking allows",
+    Reason.TWIST_MISMATCH: "the odometry's twist contradicts its poses: check units, sign, frame",
+    Reason.ODOMETRY_MISMATCH: "the odometry contradicts the boxes: everything seems to come nearer",
+    Reason.MISFIT_BOXES: "the boxes are not in the camera's pixels: set image_width, image_height",
+    Reason.MISFIT_CLASSES: "the classes do not fit their boxes: publish names, or COCO's indices",
+    Reason.WRONG_MOUNTING: "the camera does not look where its settings say: check pitch and yaw",
 }

@@ -2,7 +2,6 @@
 
 # Range and speed. By judgement.
 REVERSING_SPEED = -0.5  # m/s
-PERSON_HEIGHT = 1.7  # m
 SMALLEST_BOX = 16.0  # pixels of height that detectors find reliably
 LONGEST_RANGE = 100.0  # m
 REACTION = 0.3  # s

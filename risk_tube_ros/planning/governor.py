@@ -93,13 +93,13 @@ class Governor:
         beside = offsets.min() > reach or offsets.max() < -reach
 
         if (hazard.states == State.RISK).any() and not hazard.phantom:
-            speed = stopping_speed(room, settings.planned_braking, settings.reaction_time)
+            speed = stopping_speed(room, settings.planned_braking, (settings.reaction_time or 0.5))
             return Limit(
                 max(speed, tuning.PASSING_SPEED * beside), f"{name} is a risk", hazard.track_id
             )
         # What only may get in the way is not also taken to come at the ego.
         room = max(room, hazard.gap - settings.standoff)
-        speed = stopping_speed(room, tuning.EMERGENCY_BRAKING, settings.reaction_time)
+        speed = stopping_speed(room, tuning.EMERGENCY_BRAKING, (settings.reaction_time or 0.5))
         if beside or hazard.phantom:
             speed = max(speed, tuning.AMBIGUOUS_SPEED, ego_speed - tuning.EASING)
         hidden = f"a hidden {hazard.label} could come out"

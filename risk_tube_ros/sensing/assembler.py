@@ -66,7 +66,8 @@ class Assembler:
         size = self._image_size(stamp, image[1], decode) if image else None
         camera, own = self._camera(stamp, size), decode if image and image[0] == stamp else None
         vehicle = self.ego(stamp), plan[1] if plan else None
-        return Frame(stamp, camera, detections, *vehicle, own, self.odometry.child_frame_id)
+        frame_id, age = self.odometry.child_frame_id, self.odometry.lead(stamp)
+        return Frame(stamp, camera, detections, *vehicle, own, frame_id, age=age)
 
     def ego(self, stamp: int) -> Ego | None:
         base = self.odometry.at(stamp)

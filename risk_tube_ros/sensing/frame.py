@@ -1,7 +1,8 @@
 """What the pipeline is given for one camera image."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from enum import IntEnum
 
 import numpy as np
 
@@ -45,6 +46,25 @@ class Plan:
     lead: float = 0.0  # m by which the ego frame is ahead of the point that is planned
 
 
+class ImageFault(IntEnum):
+    """The values are those in ImageReport.msg."""
+
+    NONE = 0
+    COVERED = 1
+    DAZZLED = 2
+    FROZEN = 3
+    FOGGED = 4
+
+
+@dataclass(frozen=True)
+class ImageReport:
+    """What is known of the camera's pictures from their pixels."""
+
+    fault: ImageFault = ImageFault.NONE
+    detector_scale: float = 1.0  # the detector's pixels for each of the image's, down the image
+    bonnet: float = 0.0  # the bottom share of the image that shows the vehicle itself
+
+
 @dataclass(frozen=True)
 class Frame:
     stamp_ns: int
@@ -56,6 +76,8 @@ class Frame:
     frame_id: str = "base_link"
     phantoms: dict[int, Array] | None = None  # a data set's own boxes by id, in place of ours
     fault: str = ""  # why there are no detections
+    report: ImageReport = field(default_factory=ImageReport)
+    age: float = 0.0  # s from the image's capture until its boxes were there
 
     @property
     def stamp(self) -> float:

@@ -38,6 +38,11 @@ class Odometry:
             return entry[1].after(age)
         return None
 
+    def lead(self, stamp: int) -> float:
+        """How far, in s, the newest odometry is ahead of `stamp`: a clock that bags have too."""
+        ahead = self._history.stamps[-1] - stamp if self._history.stamps else 0
+        return ahead / NANO if 0 < ahead <= tuning.LOOPED else 0.0
+
     def is_due(self, stamp: int) -> bool:
         return self._history.is_due(stamp)
 

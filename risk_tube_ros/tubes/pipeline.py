@@ -13,7 +13,7 @@ from risk_tube_ros.ego.motion import EgoEstimator
 from risk_tube_ros.geometry.camera import Camera
 from risk_tube_ros.geometry.risk import corridor_length
 from risk_tube_ros.health.monitors import monitors, valid_range
-from risk_tube_ros.health.status import Reason
+from risk_tube_ros.health.status import Reason, Status
 from risk_tube_ros.prediction.model import Model, Prediction, RiskModel
 from risk_tube_ros.prediction.window import Window, WindowBuilder
 from risk_tube_ros.sensing.frame import NANO, Detections, Frame
@@ -102,11 +102,11 @@ class Pipeline:
         corridor, _ = now.path.line.at(CORRIDOR_POINTS * corridor_length(now.ego.speed))
         return replace(
             self.stale(now.frame.source.stamp_ns, reasons, now.frame.source.frame_id),
-            valid_range=valid_range(now.frame.camera),
+            valid_range=valid_range(now),
             field_of_view=now.frame.camera.fov,
             ego_speed=now.ego.speed,
             corridor=corridor + settings.camera_x,
-            tubes=self._describe(decision)[listed],
+            tubes=None if reasons.status is Status.STALE else self._describe(decision)[listed],
         )
 
     def _describe(self, decision: Decision) -> Tubes:
