@@ -89,7 +89,8 @@ def drive(world: World, look: Callable[[], Frame], pipeline: Pipeline | None) ->
     while not world.over:
         world.step(world.drivers_speed())
     needless = sum(
-        not true_risks(world.trajectory, sightings, max(time, 0), 1.8) for time in brakings
+        not true_risks(world.trajectory, sightings, max(time, 0), TubeSettings())
+        for time in brakings
     )
     return [crashed, close and not crashed, needless, metres]
 

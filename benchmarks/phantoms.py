@@ -44,7 +44,9 @@ def warned(index: int) -> list[list[float]] | None:
     if not earlier or earlier[-1].ego is None or too_fast:
         return None
     stamp = earlier[-1].stamp
-    if (steps := true_risks(truth.ego, truth.sightings, stamp, 1.8).get(SUBJECT)) is None:
+    if (
+        steps := true_risks(truth.ego, truth.sightings, stamp, TubeSettings()).get(SUBJECT)
+    ) is None:
         return None
 
     place = truth.ego_at(stamp).to_local(np.interp(stamp, times, truth.sightings.centres[own]))

@@ -29,6 +29,6 @@ class Hindsight:
         while log and now.stamp - (stamp := log[0][0]) > PATH_SECONDS - TICK:
             stamps, egos, seen = zip(*log, strict=True)
             ego = Trajectory.of(stamps, list(egos))
-            yield stamp, true_risks(ego, Sightings.join(seen), stamp, now.settings.vehicle_width)
+            yield stamp, true_risks(ego, Sightings.join(seen), stamp, now.settings)
             while log and log[0][0] < stamp + STEP - TICK:
                 log.popleft()

@@ -68,8 +68,9 @@ class Labeller:
         assert frame.detections is not None
         truth, rows = self.truth, self.truth.rows_at(now.stamp)
         present, boxes, hidden = truth.sightings[rows], truth.boxes[rows], truth.hidden[rows]
-        width = now.settings.vehicle_width
-        risks = {} if truth.given else true_risks(truth.ego, truth.sightings, now.stamp, width)
+        risks = (
+            {} if truth.given else true_risks(truth.ego, truth.sightings, now.stamp, now.settings)
+        )
         steps = np.array([risks.get(key, [False] * STEPS) for key in [*present.ids, NOBODY]])
 
         # Index -1 picks the last row of each padded table below, which says "nobody".

@@ -8,6 +8,7 @@ import numpy as np
 from risk_tube_ros.geometry.ground import Ego, outlines
 from risk_tube_ros.geometry.path import Path
 from risk_tube_ros.geometry.road_users import VULNERABLE
+from risk_tube_ros.settings import TubeSettings
 from risk_tube_ros.support.arrays import Array, Rows
 
 # The definition, which docs/method.md gives in words. The steps are the paper's.
@@ -16,9 +17,7 @@ STEPS = 8
 HORIZON = STEP * STEPS
 STEP_MIDDLES = (np.arange(STEPS) + 0.5) * STEP
 PATH_SECONDS = 6.0
-MIN_CORRIDOR = 10.0  # m
 HEADWAY = 2.0  # s
-MARGIN = np.where(VULNERABLE, 1.5, 0.5)  # m beside the ego, by Kind
 STANDING = 0.5  # m/s
 TICK = 1e-3  # s; keeps rounded stamps on the right side of a step's boundary
 
@@ -78,16 +77,17 @@ class Trajectory(Rows):
         return Path.through(self.positions, np.exp(1j * self.yaws))
 
 
-def corridor_length(speed: Array | float) -> Array:
-    return np.maximum(MIN_CORRIDOR, HEADWAY * speed)
+def corridor_length(speed: Array | float, settings: TubeSettings) -> Array:
+    return np.maximum(settings.corridor_length, HEADWAY * speed)
 
 
-def corridor_half_width(kinds: Array, vehicle_width: float) -> Array:
-    return vehicle_width / 2 + MARGIN[kinds]
+def corridor_half_width(kinds: Array, settings: TubeSettings) -> Array:
+    margins = np.where(VULNERABLE[kinds], settings.margin_vulnerable, settings.margin_vehicle)
+    return settings.vehicle_width / 2 + margins
 
 
 def true_risks(
-    ego: Trajectory, sightings: Sightings, now: float, vehicle_width: float
+    ego: Trajectory, sightings: Sightings, now: float, settings: TubeSettings
 ) -> dict[int, Array]:
     """For each object that is a risk after `now`, the (STEPS,) steps in which it is one."""
     ego, seen = ego.ahead(now, PATH_SECONDS), sightings.between(now, now + HORIZON)
@@ -96,13 +96,13 @@ def true_risks(
     # The ego is never taken to slow down, or braking for a hazard would erase the warning.
     speeds = ego.speeds.clip(max(ego.speeds[0], 0))
     driven = (speeds * np.diff(ego.times, prepend=ego.times[0])).cumsum()
-    reach = corridor_half_width(seen.kinds, vehicle_width) + seen.sizes[:, :2].sum(1) / 2
+    reach = corridor_half_width(seen.kinds, settings) + seen.sizes[:, :2].sum(1) / 2
     seen = seen[path.near(seen.centres, reach)]
     near_end = np.interp(seen.times, ego.times, driven)
-    far_end = near_end + corridor_length(np.interp(seen.times, ego.times, speeds))
+    far_end = near_end + corridor_length(np.interp(seen.times, ego.times, speeds), settings)
 
     along, left, _ = path.locate(seen.outlines)
-    half_width = corridor_half_width(seen.kinds, vehicle_width)
+    half_width = corridor_half_width(seen.kinds, settings)
     inside = (left.min(1) <= half_width) & (left.max(1) >= -half_width)
     inside &= (along.max(1) > near_end) & (along.min(1) <= far_end)
 

@@ -20,6 +20,7 @@ from risk_tube_ros.geometry.road_users import (
 from risk_tube_ros.prediction import tuning
 from risk_tube_ros.prediction.frenet import FrenetTracks
 from risk_tube_ros.sensing.validation import ValidFrame
+from risk_tube_ros.settings import TubeSettings
 from risk_tube_ros.support.arrays import Array, columns, lookup
 from risk_tube_ros.tracking.box_model import cut_edges, first_guess
 from risk_tube_ros.tracking.kalman import first_covariances
@@ -71,12 +72,18 @@ class Occluders:
         self._known: Tracks | None = None
 
     def update(
-        self, tracks: Tracks, frenet: FrenetTracks, ego: Ego, frame: ValidFrame, path: Path
+        self,
+        tracks: Tracks,
+        frenet: FrenetTracks,
+        ego: Ego,
+        frame: ValidFrame,
+        path: Path,
+        settings: TubeSettings,
     ) -> tuple[Tracks, FrenetTracks]:
         if self._known and (lost := _lost(self._known, tracks, frame.camera, frame.dt)):
             tracks = Tracks.join([tracks, lost])
             frenet = FrenetTracks.join([frenet, FrenetTracks.of(lost, ego, path)])
-        rows = np.flatnonzero(_could_hide(tracks, frenet, ego))
+        rows = np.flatnonzero(_could_hide(tracks, frenet, ego, settings))
         rows = rows[tracks.ids[rows].argsort()]
         self._known = tracks[rows]
         return self._known, frenet[rows]
@@ -92,10 +99,10 @@ def _lost(known: Tracks, tracks: Tracks, camera: Camera, dt: float) -> Tracks | 
     return replace(lost, age=lost.age + dt, time_since_update=lost.time_since_update + dt)
 
 
-def _could_hide(tracks: Tracks, frenet: FrenetTracks, ego: Ego) -> Array:
+def _could_hide(tracks: Tracks, frenet: FrenetTracks, ego: Ego, settings: TubeSettings) -> Array:
     far_end, speed = frenet.along + frenet.half_along, max(ego.speed, tuning.MOVING_OFF)
     reach = np.where(frenet.sizes[:, 2] > tuning.CAR_HIDER, tuning.JUNCTION, tuning.KERBSIDE)
     slow = np.abs(frenet.velocities) < max(tuning.PARKED[0], tuning.PARKED[1] * ego.speed)
     beside = (np.abs(frenet.left) > tuning.BESIDE) & (frenet.near_side < reach)
-    near = (far_end > 1) & (far_end < speed * HORIZON + corridor_length(speed))
+    near = (far_end > 1) & (far_end < speed * HORIZON + corridor_length(speed, settings))
     return IS_VEHICLE[tracks.kinds] & slow & beside & near

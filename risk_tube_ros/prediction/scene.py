@@ -99,7 +99,7 @@ class Scene:
 
     @cached_property
     def half_widths(self) -> Array:
-        return corridor_half_width(self.tracks.kinds, self.settings.vehicle_width)
+        return corridor_half_width(self.tracks.kinds, self.settings)
 
     @cached_property
     def clearance(self) -> Array:
@@ -142,5 +142,5 @@ class Scene:
         return np.sqrt(np.abs(variances[:, :, 0, 0] + growth) + 0.05)
 
     def _clearances(self, beside: Array, along: Array, half: Array, left: Array) -> Clearances:
-        ahead, length = along - self.path.driven, corridor_length(self.path.speeds)
+        ahead, length = along - self.path.driven, corridor_length(self.path.speeds, self.settings)
         return Clearances(beside, -ahead - half, ahead - half - length, left)

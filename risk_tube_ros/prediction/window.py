@@ -77,7 +77,7 @@ class WindowBuilder:
         if settings.phantoms and source.phantoms is not None:
             phantoms = given_phantoms(source.phantoms, ego, frame.camera)
         elif settings.phantoms:
-            occluders = self._occluders.update(tracks, frenet, ego, frame, path.line)
+            occluders = self._occluders.update(tracks, frenet, ego, frame, path.line, settings)
             phantoms = phantoms_behind(*occluders, ego, frame.camera)
         if phantoms:
             tracks = Tracks.join([tracks, phantoms])

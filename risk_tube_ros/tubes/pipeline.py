@@ -99,7 +99,7 @@ class Pipeline:
     def _result(self, decision: Decision, reasons: Reason) -> Result:
         now, settings = decision.window.now, self.settings
         listed = decision.states.any(1) | (settings.publish_all & ~now.tracks.phantom)
-        corridor, _ = now.path.line.at(CORRIDOR_POINTS * corridor_length(now.ego.speed))
+        corridor, _ = now.path.line.at(CORRIDOR_POINTS * corridor_length(now.ego.speed, settings))
         return replace(
             self.stale(now.frame.source.stamp_ns, reasons, now.frame.source.frame_id),
             valid_range=valid_range(now),

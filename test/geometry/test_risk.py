@@ -3,6 +3,7 @@ import numpy as np
 from risk_tube_ros.geometry.path import Path
 from risk_tube_ros.geometry.risk import Category, Sightings, Trajectory, true_categories, true_risks
 from risk_tube_ros.geometry.road_users import Kind
+from risk_tube_ros.settings import TubeSettings
 
 TIMES = np.arange(61) / 10
 
@@ -18,7 +19,7 @@ def steps(kind, start, velocity=0j, speeds=10.0, size=(0.6, 0.6, 1.7)):
         np.zeros(count),
         np.tile(size, (count, 1)),
     )
-    return np.flatnonzero(true_risks(ego, seen, 0, 1.8).get(1, [])).tolist()
+    return np.flatnonzero(true_risks(ego, seen, 0, TubeSettings()).get(1, [])).tolist()
 
 
 def test_an_obstacle_is_a_risk_from_two_seconds_ahead_until_it_is_passed():
