@@ -102,7 +102,8 @@ class Tracker:
         states = first_guess(boxes.rays, kinds, *view)
         covariances = kalman.first_covariances(states, kinds, ego, self._pitch.variance)
         edges = BoxEdges(boxes, *expected_boxes(states, *view), camera)
-        belief = kalman.update(states, covariances, kinds, edges, UsualSize(states, kinds, 1e-6))
+        rules = UsualSize(states, kinds, 1e-6), NoSideSlip(states, np.zeros(len(kinds)), 1e-6)
+        belief = kalman.update(states, covariances, kinds, edges, *rules)
         ids = self._next_id + np.arange(len(boxes))
         self._next_id += len(boxes)
         votes = ONE_HOT[kinds] * boxes.scores[:, None]
