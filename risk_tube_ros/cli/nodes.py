@@ -3,10 +3,12 @@
 import sys
 from importlib import import_module
 
+from risk_tube_ros.ros.shutdown import block_stop_signals
 from risk_tube_ros.support.errors import exit_on_error
 
 
 def _start(program: str, *nodes: str) -> None:
+    block_stop_signals()
     with exit_on_error(program):
         from risk_tube_ros.ros.base import run
 

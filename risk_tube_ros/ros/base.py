@@ -2,19 +2,21 @@
 
 import time
 from collections.abc import Callable, Mapping
-from contextlib import suppress
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from threading import Thread
+from threading import Event
 from typing import Any, Generic
 
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
 from rclpy.clock import Clock, ClockType
-from rclpy.executors import ExternalShutdownException, SingleThreadedExecutor
+from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
+from rclpy.signals import SignalHandlerOptions
 
 from risk_tube_ros.ros.inputs import Input, survived
+from risk_tube_ros.ros.shutdown import start_deadline, stop_requested
 from risk_tube_ros.settings import LIVE, SettingsT, checked
 from risk_tube_ros.support.errors import InputError
 
@@ -141,34 +143,40 @@ class Silence:
 
 
 def run(*kinds: Callable[[], Node]) -> None:
-    """Spin each node in a thread of its own, since rclpy's MultiThreadedExecutor can stall."""
+    """Spin the nodes until a stop signal or an error, then destroy them, and the context last.
+
+    Each has a thread of its own, since rclpy's MultiThreadedExecutor can stall.
+    """
     try:
-        rclpy.init()
+        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     except RuntimeError as error:
         raise InputError(f"the ROS arguments or a parameter file are wrong: {error}") from None
     nodes: list[Node] = []
     try:
-        nodes += [kind() for kind in kinds]
-        threads = [Thread(target=_spin, args=(node,)) for node in nodes[1:]]
-        for thread in threads:
-            thread.start()
-        _spin(nodes[0])
-        for thread in threads:
-            thread.join()
+        for kind in kinds:
+            if stop_requested():
+                return
+            nodes.append(kind())
+        ended = Event()
+        with ThreadPoolExecutor() as threads:
+            others = [threads.submit(_spin, node, ended) for node in nodes[1:]]
+            _spin(nodes[0], ended)
+        for other in others:
+            other.result()
     finally:
+        start_deadline()
         for node in nodes:
             node.destroy_node()
-        rclpy.try_shutdown()
+        rclpy.shutdown()
 
 
-def _spin(node: Node) -> None:
+def _spin(node: Node, ended: Event) -> None:
+    """An idle node sees a stop within MATCHING, since that timer wakes its executor."""
     executor = SingleThreadedExecutor()
-    executor.add_node(node)
     try:
-        with suppress(KeyboardInterrupt, ExternalShutdownException):
-            executor.spin()
-    except Exception:
-        if rclpy.ok():  # or else the shutdown came in the middle of a callback
-            raise
+        executor.add_node(node)
+        while not (stop_requested() or ended.is_set()):
+            executor.spin_once()
     finally:
-        rclpy.try_shutdown()
+        ended.set()
+        executor.shutdown()
