@@ -4,6 +4,7 @@ import json
 
 import cv2
 import numpy as np
+from pictures import scenery
 from scenes import Body, detect
 
 from risk_tube_ros.geometry.camera import Camera
@@ -41,7 +42,7 @@ def write_kitti(root, newline):
     for folder, rows in ("calib", calibration), ("oxts", oxts), ("label_02", labels):
         write(root / folder / "0004.txt", "\ufeff" + newline.join(rows) + newline)
     for frame in range(5):
-        write(root / f"image_02/0004/{frame:06}.png", np.zeros((370, 1224, 3), np.uint8))
+        write(root / f"image_02/0004/{frame:06}.png", scenery(1224, 370, frame))
     return root / "image_02/0004"
 
 
@@ -70,5 +71,5 @@ def write_mcr(root, shift=0.0):
             root / f"actors_data/{name}.json",
             json.dumps({key: {"loc": [at.real, -at.imag, 0]} for key, at in places.items()}),
         )
-        write(root / f"rgb_front/{name}.png", np.full((256, 900, 3), 10 * frame, np.uint8))
+        write(root / f"rgb_front/{name}.png", scenery(900, 256, frame))
     return root

@@ -1,4 +1,4 @@
-"""One picture in every form that cameras send."""
+"""Pictures: one in every form that cameras send, and ones that pass for a working camera's."""
 
 from dataclasses import replace
 
@@ -7,7 +7,15 @@ import numpy as np
 
 from risk_tube_ros.sensing import compose
 
-PICTURE = cv2.resize(np.random.default_rng(0).integers(40, 215, (3, 4, 3), np.uint8), (128, 96))
+# Smooth colours, which every form keeps, with a sharp bar, so that the camera is not fogged.
+PICTURE = cv2.resize(np.random.default_rng(0).integers(90, 215, (3, 4, 3), np.uint8), (128, 96))
+PICTURE[36:60] -= 85
+
+
+def scenery(width, height, seed=0):
+    """Sharp tiles of any colour. Each seed gives another picture."""
+    tiles = np.random.default_rng(seed).integers(0, 240, (24, 48, 3), np.uint8)
+    return cv2.resize(tiles, (width, height), interpolation=cv2.INTER_NEAREST)
 
 
 def raw(pixels, encoding, padding=0):

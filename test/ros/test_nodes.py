@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from detectors import constant_detector, table
 from diagnostic_msgs.msg import DiagnosticArray
+from pictures import scenery
 from rcl_interfaces.srv import SetParameters
 from rclpy.parameter import Parameter
 from rclpy.qos import ReliabilityPolicy
@@ -30,7 +31,7 @@ from risk_tube_ros.sensing import compose
 from risk_tube_ros.sensing.convert import detections_of, stamp_of
 from risk_tube_ros.sensing.frame import NANO
 
-PICTURE = np.zeros((360, 640, 3), np.uint8)
+PICTURE = scenery(640, 360)
 
 
 def started(link, tubes, **parameters):
@@ -102,7 +103,13 @@ def test_both_nodes_with_the_real_detector_give_what_run_gives(link, tubes, cli,
     pictures = link.collect("risk_tubes/image", Image)
     started(link, tubes)
     link.until(lambda: link.node.count_subscribers(f"{link.namespace}/image") == 2)
-    link.warm_up(replace(frames[0], image=np.zeros_like(frames[0].image()).view), tubes)
+    tiles = replace(frames[0], image=scenery(768, 320).view)
+    for stamp in range(NANO, 100 * NANO, 10 * NANO):  # one at a time, or the boxes would be late
+        link.send(compose.messages_of(replace(tiles, stamp_ns=stamp)))
+        end = time.monotonic() + 5
+        link.until(lambda end=end: any(m.status == m.OK for m in tubes) or time.monotonic() > end)
+        if any(each.status == each.OK for each in tubes):
+            break
     for frame, record in zip(frames, records, strict=True):
         message = link.answer(frame, tubes)
         assert (message.header.frame_id, message.status_reason) == ("ego_vehicle", "")
@@ -124,10 +131,10 @@ def test_the_visual_model_pairs_images_with_late_detections_by_stamp(link, tubes
     started(link, tubes, model="visual")
     link.warm_up(frames[0], tubes)
     for frame in frames:
-        link.send(compose.messages_of(replace(frame, detections=None)))
+        link.send(compose.messages_of(replace(frame, ego=None, detections=None)))
         link.pause(0.05)
     for frame in frames:
-        message = link.answer(replace(frame, camera=None, ego=None, image=None), tubes)
+        message = link.answer(replace(frame, camera=None, image=None), tubes)
         assert message.status_reason == ""
     assert message.tubes[0].scores == pytest.approx(expected["tubes"][0]["scores"], abs=1e-4)
 

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import torch
 from layouts import write_mcr
+from pictures import scenery
 from scenes import CROSSING, START, TOPICS, Body, bag_of, drive, lines
 
 from risk_tube_ros.conformal.calibration import Calibration
@@ -160,10 +161,10 @@ def test_a_bag_with_carlas_objects_is_a_labelled_drive(cli, tmp_path):
 def test_the_visual_model_looks_at_the_image_and_says_when_it_has_none(visual):
     def last(brightness):
         pipeline = Pipeline(TubeSettings(model=str(visual)))
-        picture = np.random.default_rng(0).integers(0, brightness or 1, (720, 1280, 3), np.uint8)
+        pictures = (scenery(1280, 720, seed) * (brightness / 255) for seed in range(12))
         return [
-            pipeline.process(replace(frame, image=picture.view if brightness else None))
-            for frame in drive(CROSSING, seconds=1.2)
+            pipeline.process(replace(frame, image=each.astype("u1").view if brightness else None))
+            for frame, each in zip(drive(CROSSING, seconds=1.2), pictures, strict=True)
         ][-1]
 
     dark, bright, blind = last(20), last(255), last(0)
