@@ -78,6 +78,10 @@ class Detector:
         found = found[(found.boxes[:, 2:] - found.boxes[:, :2] >= 1).all(1)]
         return with_riders_mounted(without_duplicates(found))
 
+    def scale(self, image: Array) -> float:
+        """The network's pixels for each of the image's, down the part that shows the road."""
+        return self._framing(image).scale
+
     def appearance(self, found: Detections, image: Array) -> Array | None:
         """The file's feature map, if any, over the boxes that `detect` has just found."""
         if (features := self._session.feature_map()) is None:

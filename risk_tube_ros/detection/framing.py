@@ -56,6 +56,12 @@ class Framing:
         down = [(0, 0), *[kink] * all(kink), (height, size[1])]
         return cls(size, np.array([[0, width], [0, size[0]]]), np.array(down).T)
 
+    @property
+    def scale(self) -> float:
+        """The input's pixels for each of the image's, down the part that shows the road."""
+        image, inner = self.down[:, -1] - self.down[:, -2]
+        return float(inner / image)
+
     def lay_out(self, image: Array) -> Array:
         canvas = np.full((*self.size[::-1], 3), GREY, np.uint8)
         left, right = self.across[1]
