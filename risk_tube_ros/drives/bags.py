@@ -105,13 +105,14 @@ def _assembled(
     path: Path, topics: Mapping[str, str], settings: DriveSettings, trigger: str, needs_images: bool
 ) -> Iterator[tuple[Frame, Any]]:
     """Each message of the role `trigger`, with the frame at its stamp."""
-    assembler = Assembler(settings)
+    assembler = Assembler(settings, checks_images=trigger == "detections")
     assembler.wants_images = needs_images
     takers = {
         "camera_info": assembler.add_camera_info,
         "odom": assembler.odometry.add,
         "plan": assembler.add_plan,
         "image": assembler.add_image,
+        "report": assembler.add_report,
     }
     waiting, deadline = None, 0.0
     needed = {role: topic for role, topic in topics.items() if role in takers or role == trigger}

@@ -1,6 +1,6 @@
 """From the paths that users name to drives."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -11,6 +11,7 @@ from risk_tube_ros.drives.drive import Drive
 from risk_tube_ros.drives.generated import read_generated
 from risk_tube_ros.drives.settings import DriveSettings
 from risk_tube_ros.sensing.frame import Detections, Frame
+from risk_tube_ros.sensing.image_check import ImageCheck
 from risk_tube_ros.support.errors import InputError
 from risk_tube_ros.support.files import PACKAGE
 
@@ -57,23 +58,29 @@ def find_drives(paths: Iterable[Path], split: str) -> list[Path]:
 
 
 def with_detections(drive: Drive, settings: DriveSettings, remember: bool = False) -> Drive:
-    """Run the detector on frames that need it. `remember` spares a second pass the work."""
-    known: dict[int, Detections] = {}
+    """Check the images, and run the detector on frames that need it. `remember` spares a second
+    pass the detector's work."""
+    known: dict[int, tuple[Detections, float]] = {}
 
     def detect(frame: Frame) -> Frame:
         if frame.detections is not None or frame.image is None:
             return frame
         detector = detector_for(settings)
         try:
-            found = known.get(frame.stamp_ns)
-            found = detector.detect(frame.image()) if found is None else found
+            if (seen := known.get(frame.stamp_ns)) is None:
+                image = frame.image()
+                seen = detector.detect(image), detector.scale(image)
         except InputError as error:
             return replace(frame, fault=str(error), image=None)
         if remember:
-            known[frame.stamp_ns] = found
-        return replace(frame, detections=found)
+            known[frame.stamp_ns] = seen
+        found, scale = seen
+        return replace(frame, detections=found, report=replace(frame.report, detector_scale=scale))
 
-    return drive.mapped(detect)
+    def frames() -> Iterator[Frame]:
+        return map(ImageCheck().checked, map(detect, drive.frames()))
+
+    return replace(drive, frames=frames)
 
 
 detector_for = cache(Detector)

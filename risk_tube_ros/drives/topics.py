@@ -13,6 +13,7 @@ TYPES = {
     "plan": {"nav_msgs/msg/Path"},
     "objects": {"derived_object_msgs/msg/ObjectArray"},
 }
+REPORT = "risk_tube_msgs/msg/ImageReport"
 OUR_OUTPUTS = ("/risk_tubes/image", "/detections/extended")
 
 
@@ -46,6 +47,8 @@ def choose_topics(
         raise InputError(
             f"the bag has neither images nor detections, only: {', '.join(types) or 'nothing'}"
         )
+    if "detections" in chosen and types.get(report := f"{chosen['detections']}/report") == REPORT:
+        chosen["report"] = report
     return chosen
 
 

@@ -13,7 +13,7 @@ from risk_tube_ros.geometry.risk import Sightings
 from risk_tube_ros.geometry.road_users import Kind
 from risk_tube_ros.sensing.convert import OBJECT_KINDS
 from risk_tube_ros.sensing.definitions import typestore
-from risk_tube_ros.sensing.frame import NANO, Detections, Frame, Plan
+from risk_tube_ros.sensing.frame import NANO, Detections, Frame, ImageReport, Plan
 from risk_tube_ros.support.arrays import Array
 
 WORLD, OPTICAL = "map", "camera"
@@ -120,6 +120,11 @@ def detections(stamp: int, found: Detections) -> Any:
         box = make("vision_msgs/BoundingBox2D", centre, x2 - x1, y2 - y1)
         items.append(make("vision_msgs/Detection2D", head, results, box, ""))
     return make("vision_msgs/Detection2DArray", head, items)
+
+
+def report(stamp: int, seen: ImageReport) -> Any:
+    fields = int(seen.fault), seen.detector_scale, seen.bonnet
+    return make("risk_tube_msgs/ImageReport", header(stamp, OPTICAL), *fields)
 
 
 def objects(stamp: int, seen: Sightings) -> Any:

@@ -10,7 +10,7 @@ from risk_tube_ros.geometry.camera import Camera
 from risk_tube_ros.geometry.ground import Ego
 from risk_tube_ros.geometry.risk import Sightings
 from risk_tube_ros.geometry.road_users import Kind
-from risk_tube_ros.sensing.frame import NANO, Detections
+from risk_tube_ros.sensing.frame import NANO, Detections, ImageFault, ImageReport
 from risk_tube_ros.sensing.labels import label_of
 from risk_tube_ros.support.arrays import Array
 
@@ -39,6 +39,13 @@ def detections_of(message: Any) -> Detections:
         labels.append(label_of(str(name)))
     with np.errstate(invalid="ignore", over="ignore"):
         return Detections.of(corners_from_centres(np.reshape(boxes, (-1, 4))), scores, labels)
+
+
+def report_of(message: Any) -> ImageReport:
+    """A fault without a name counts as a cover, and a number that cannot be true as unknown."""
+    fault = ImageFault(message.fault) if message.fault <= max(ImageFault) else ImageFault.COVERED
+    scale, bonnet = float(message.detector_scale), float(message.bonnet)
+    return ImageReport(fault, scale if scale > 0 else 1.0, bonnet if 0 < bonnet <= 0.6 else 0.0)
 
 
 def camera_of(message: Any, rectified: bool, fov: float | None) -> Camera | None:

@@ -28,6 +28,11 @@ DERIVED_OBJECT_MSGS = {
     ],
     "ObjectArray": ["std_msgs/Header header", "Object[] objects"],
 }  # fmt: skip
+RISK_TUBE_MSGS = {
+    "ImageReport": [
+        "std_msgs/Header header", "uint8 fault", "float32 detector_scale", "float32 bonnet",
+    ],
+}  # fmt: skip
 
 
 @cache
@@ -36,6 +41,7 @@ def typestore() -> Typestore:
     for package, messages in (
         ("vision_msgs", VISION_MSGS),
         ("derived_object_msgs", DERIVED_OBJECT_MSGS),
+        ("risk_tube_msgs", RISK_TUBE_MSGS),
     ):
         for name, fields in messages.items():
             store.register(get_types_from_msg("\n".join(fields), f"{package}/msg/{name}"))
