@@ -5,13 +5,18 @@ from collections.abc import Mapping
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticStatus
+from nav_msgs.msg import Odometry
 from sensor_msgs.msg import CompressedImage, Image
 from vision_msgs.msg import Detection2D, Detection2DArray, ObjectHypothesisWithPose
 
+from risk_tube_msgs.msg import ImageReport
 from risk_tube_ros.detection.detector import Detector
+from risk_tube_ros.health.status import Reason, Status
 from risk_tube_ros.ros.base import SettingsNode, Silence
+from risk_tube_ros.sensing import odometry
 from risk_tube_ros.sensing.convert import stamp_of
-from risk_tube_ros.sensing.frame import Detections
+from risk_tube_ros.sensing.frame import Detections, ImageFault
+from risk_tube_ros.sensing.image_check import ImageCheck
 from risk_tube_ros.sensing.images import decode_image
 from risk_tube_ros.settings import DetectorSettings
 from risk_tube_ros.support.errors import InputError
@@ -25,9 +30,15 @@ class DetectorNode(SettingsNode[DetectorSettings]):
         self._detector = Detector(self.settings)
         self._detector.warm_up()
         self._silence, self._fault = Silence(self), ""
+        self._check, self._image_fault = ImageCheck(), ImageFault.NONE
+        self._odometry = odometry.Odometry()
         self._figures: dict[str, float] = {"bad images dropped": 0}
         self._boxes = self.create_publisher(Detection2DArray, "detections", 1)
         self._extended = self.create_publisher(Detection2DArray, "detections/extended", 1)
+        beside = f"{self.resolve_topic_name('detections')}/report"
+        self._reports = self.create_publisher(ImageReport, beside, 10)
+        # Odometry is optional here. It tells a frozen picture from a standstill.
+        self.listen("odom", self._odometry.add, Odometry)
         # A depth of 1 makes the newest image win, so a slow model's delay cannot grow.
         self.listen("image", self._on_image, Image, CompressedImage)
 
@@ -35,13 +46,17 @@ class DetectorNode(SettingsNode[DetectorSettings]):
         self._detector.settings = self.settings
 
     def health(self) -> tuple[bytes, str, Mapping[str, object]]:
-        fault = self._fault
+        fault, level = self._fault, DiagnosticStatus.ERROR
         if self._silence.seconds > SILENT_AFTER:
             fault = self.inputs["image"].why_silent()
             self.get_logger().warning(fault, throttle_duration_sec=10)
+        if self._image_fault and not fault:
+            reason = Reason[f"CAMERA_{self._image_fault.name}"]
+            fault = reason.text
+            level = level if reason.status is Status.STALE else DiagnosticStatus.WARN
         detector = self._detector
         values = {**self._figures, "provider": detector.provider, "detector": detector.path}
-        return DiagnosticStatus.ERROR if fault else DiagnosticStatus.OK, fault or "ok", values
+        return level if fault else DiagnosticStatus.OK, fault or "ok", values
 
     def _on_image(self, message: Any) -> None:
         began, self._fault = time.perf_counter(), ""
@@ -53,8 +68,14 @@ class DetectorNode(SettingsNode[DetectorSettings]):
             self._fault = str(error)
             self._figures["bad images dropped"] += 1
             raise
+        stamp = stamp_of(message)
+        seen = self._check.update(stamp, image.view, self._odometry.at(stamp))
+        self._image_fault = seen.fault
+        report = ImageReport(header=message.header, fault=int(seen.fault), bonnet=seen.bonnet)
+        report.detector_scale = self._detector.scale(image)
+        self._reports.publish(report)
         self._boxes.publish(detection_array(message.header, found))
-        self._figures |= self.timings(began, stamp_of(message))
+        self._figures |= self.timings(began, stamp)
         if self._extended.get_subscription_count():
             extended = self._detector.extended(found, image)
             self._extended.publish(detection_array(message.header, extended))

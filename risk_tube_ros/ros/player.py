@@ -15,8 +15,8 @@ from rosgraph_msgs.msg import Clock
 
 from risk_tube_ros.drives.drive import Drive
 from risk_tube_ros.ros.outputs import header
-from risk_tube_ros.sensing.compose import Message, messages_of
-from risk_tube_ros.sensing.frame import NANO, Frame
+from risk_tube_ros.sensing.compose import Message, messages_of, report, serialised
+from risk_tube_ros.sensing.frame import NANO, Frame, ImageReport
 
 RUN_OUT = 1.0  # s for which the clock goes on after the last frame, so that nodes turn STALE
 DISCOVERY = 1.0  # s that subscribers get to match
@@ -46,6 +46,9 @@ class Player(Node):
             detections = None if frame.image else frame.detections
             frame = replace(frame, frame_id=self._frame_id, detections=detections)
             messages = list(messages_of(frame, self._camera_x))
+            if detections is not None and frame.report != ImageReport():
+                seen = serialised("detections/report", report(frame.stamp_ns, frame.report))
+                messages.insert(-1, seen)
             if last is None:
                 self._connect(messages, patience)
             else:
