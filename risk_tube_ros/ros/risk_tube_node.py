@@ -16,11 +16,11 @@ from std_srvs.srv import Trigger
 from vision_msgs.msg import Detection2DArray
 from visualization_msgs.msg import MarkerArray
 
-from risk_tube_msgs.msg import RiskFeedback, RiskTubeArray
+from risk_tube_msgs.msg import ImageReport, RiskFeedback, RiskTubeArray
 from risk_tube_ros.conformal.state_store import StateStore
 from risk_tube_ros.drawing.overlay import annotated
 from risk_tube_ros.geometry.risk import STEPS
-from risk_tube_ros.health.status import Reason, Status
+from risk_tube_ros.health.status import TEXTS, Reason, Status
 from risk_tube_ros.ros import outputs
 from risk_tube_ros.ros.base import SettingsNode, Silence
 from risk_tube_ros.ros.markers import markers_of
@@ -39,6 +39,7 @@ GRACE = 0.15  # s by which a slow camera's frame may be late
 LONGEST_SILENCE = 1.0  # s
 SAVING = 2.0  # s
 LIVE_WITHIN = 10.0  # s between a stamp and the wall clock; beyond it, the input is a replay
+LOGGED_FAILURES = 20  # distinct ones
 LEVELS = {
     Status.OK: DiagnosticStatus.OK,
     Status.DEGRADED: DiagnosticStatus.WARN,
@@ -57,6 +58,7 @@ class RiskTubeNode(SettingsNode[RiskNodeSettings]):
         self._silence, self._stamps = Silence(self), deque[int](maxlen=8)
         self._last = self._pipeline.stale(0, Reason.NO_DETECTIONS, "")
         self._figures: dict[str, float] = {"late frames dropped": 0}
+        self._failures: set[str] = set()
 
         self._tubes = self.create_publisher(RiskTubeArray, "risk_tubes", 1)
         self._markers = self.create_publisher(MarkerArray, "risk_tubes/markers", 1)
@@ -65,9 +67,12 @@ class RiskTubeNode(SettingsNode[RiskNodeSettings]):
         self.listen("odom", self._then_check(self._assembler.odometry.add), Odometry, depth=50)
         self.listen("plan", self._then_check(self._assembler.add_plan), Path)
         self.listen("image", self._then_check(self._on_image), Image, CompressedImage, depth=2)
+        beside = f"{self.resolve_topic_name('detections')}/report"
+        self.listen(beside, self._then_check(self._assembler.add_report), ImageReport, depth=10)
         self.listen("detections", self._then_check(self._on_detections), Detection2DArray)
         self.listen("risk_feedback", self._on_feedback, RiskFeedback, depth=100)
         self.create_service(Trigger, "~/reset", self._on_reset)
+        self.create_service(Trigger, "~/forget", self._on_forget)
         self._deadline = self.every(WAIT, self._process)
         self._deadline.cancel()
         self.every(WATCHING, self._watch)
@@ -84,6 +89,7 @@ class RiskTubeNode(SettingsNode[RiskNodeSettings]):
             )
         captured = max(self.inputs[name].count for name in ("camera_info", "image"))
         return LEVELS[last.status], last.status_reason or "ok", {
+            **{str(each.name): text for each, text in TEXTS.items() if each & last.reasons},
             **self._figures,
             "frames skipped upstream": max(captured - self.inputs["detections"].count, 0),
             "model": self._pipeline.model.folder.name,
@@ -107,10 +113,10 @@ class RiskTubeNode(SettingsNode[RiskNodeSettings]):
 
     def _on_image(self, message: Any) -> None:
         wanted = bool(self._pipeline.model.encoder) or self._image.get_subscription_count() > 0
-        if not wanted and not is_compressed(message):
-            message.data = array("B")  # only its size is needed
         self._assembler.wants_images = wanted
         self._assembler.add_image(message)
+        if not wanted and not is_compressed(message):
+            message.data = array("B")  # once it is checked, only its size is needed
 
     def _on_detections(self, message: Any) -> None:
         self._process()
@@ -123,6 +129,7 @@ class RiskTubeNode(SettingsNode[RiskNodeSettings]):
             return
         began, waiting, self._waiting = time.perf_counter(), self._waiting, None
         frame = self._assembler.frame(*waiting)
+        frame = replace(frame, age=max(frame.age, self._age(frame.stamp_ns)))
         with suppress(OSError):
             recent = abs(time.time() - frame.stamp) < LIVE_WITHIN
             self._store.follow(live=recent and not self.get_clock().ros_time_is_active)
@@ -133,6 +140,12 @@ class RiskTubeNode(SettingsNode[RiskNodeSettings]):
         self._silence.end()
         self._stamps.append(frame.stamp_ns)
         self._figures |= self.timings(began, frame.stamp_ns)
+
+    def _age(self, stamp_ns: int) -> float:
+        """The node's time less the stamp, in s, or 0 if the two are from different clocks."""
+        now = self.get_clock().now().nanoseconds
+        age = (now - stamp_ns) / NANO
+        return age if now and abs(age) < LIVE_WITHIN else 0.0
 
     def _watch(self) -> None:
         gaps = np.diff(self._stamps) / NANO
@@ -148,6 +161,8 @@ class RiskTubeNode(SettingsNode[RiskNodeSettings]):
         for reason, name in (Reason.NO_CAMERA, "camera_info"), (Reason.NO_ODOMETRY, "odom"):
             if result.reasons & reason:
                 result = replace(result, detail=self.inputs[name].why_silent())
+        if result.reasons & Reason.FAILURE:
+            self._log_failure(result)
         if result.status is Status.STALE:
             result = replace(result, stamp_ns=self.get_clock().now().nanoseconds)
         self._last, message = result, outputs.tube_array(result)
@@ -158,6 +173,11 @@ class RiskTubeNode(SettingsNode[RiskNodeSettings]):
             with suppress(InputError):  # the detector reports images that cannot be decoded
                 picture = annotated(frame or Frame(0, None, None), result, self.settings)
                 self._image.publish(outputs.image(message.header, picture))
+
+    def _log_failure(self, result: Result) -> None:
+        if result.detail not in self._failures and len(self._failures) < LOGGED_FAILURES:
+            self._failures.add(result.detail)
+            self.get_logger().error(f"{result.status_reason}\n{result.traceback}")
 
     def _on_feedback(self, message: Any) -> None:
         if len(message.true_steps) != STEPS * len(message.track_ids):
@@ -176,6 +196,11 @@ class RiskTubeNode(SettingsNode[RiskNodeSettings]):
             response.message = "the buffer zones are the calibration's again"
         except OSError as error:
             response.message = f"reset, but not saved: {error}"
+        return response
+
+    def _on_forget(self, _: Any, response: Any) -> Any:
+        response.success = True
+        response.message = f"remembered objects dropped: {self._pipeline.forget()}"
         return response
 
     def _save(self) -> None:
