@@ -10,7 +10,7 @@ from risk_tube_msgs.msg import RiskTubeArray
 from risk_tube_ros.drives.drive import Drive
 from risk_tube_ros.drives.settings import DriveSettings
 from risk_tube_ros.geometry.risk import State
-from risk_tube_ros.health.status import Status
+from risk_tube_ros.health.status import Reason, Status
 from risk_tube_ros.ros import wiring
 from risk_tube_ros.ros.player import player
 from risk_tube_ros.ros.wiring import isolate, node_process
@@ -71,20 +71,29 @@ def through_the_nodes(
         def ready() -> bool:
             return bool(pictures) and node.count_publishers("/detections") == len(nodes) - 1
 
-        def answered() -> bool:
-            return stamp in pictures and stamp in tubes and tubes[stamp].status != Status.STALE
+        def answer() -> Any:
+            drawn = (each for at, each in tubes.items() if at in pictures)
+            return next((each for each in drawn if _answers(each, stamp)), None)
 
         node.wait(START_UP, lambda: ended() or ready())
         for frame in node.play(drive, 1.0, 0.0):
             stamp = frame.stamp_ns
             tubes.clear()
             pictures.clear()
-            node.wait(ANSWER, lambda: ended() or answered())
+            node.wait(ANSWER, lambda: ended() or answer())
             if ended():
                 raise InputError("a node has ended: its own error above says why")
-            if stamp in pictures and stamp in tubes:
-                draw(frame.stamp, decode_image(pictures[stamp]))
-                yield tubes[stamp]
+            message = answer() or tubes.get(stamp)
+            if message and stamp_of(message) in pictures:
+                draw(frame.stamp, decode_image(pictures[stamp_of(message)]))
+                yield message
+
+
+def _answers(tubes: Any, stamp: int) -> bool:
+    """A STALE answer has the node's time for a stamp. The watchdog's messages are no answer."""
+    if tubes.status == Status.STALE:
+        return not tubes.reasons & Reason.NO_DETECTIONS
+    return stamp_of(tubes) == stamp
 
 
 def _parameters(node: str, given: Mapping[str, object]) -> dict[str, object]:
