@@ -4,6 +4,8 @@ from dataclasses import dataclass, replace
 from math import exp, remainder, tau
 from typing import NamedTuple, Protocol
 
+import numpy as np
+
 from risk_tube_ros.ego import tuning
 from risk_tube_ros.geometry.ground import Ego
 from risk_tube_ros.sensing.frame import Frame
@@ -42,7 +44,14 @@ class EgoMotion:
     measured: bool
     acceleration: float = 0.0
     yaw_acceleration: float = 0.0
+    bend: float = 0.0  # 1/m: the curvature, smoothed
+    time_in_bend: float = 0.0  # s for which it has stayed about the same
     jumped_from: Ego | None = None  # where the ego was expected, if its pose has jumped
+
+    @property
+    def long_bend(self) -> float:
+        """1/m: the part of the curvature that has lasted, and so is expected to go on."""
+        return self.bend * float(np.interp(self.time_in_bend, tuning.LONG_BEND, (0, 1)))
 
 
 class EgoEstimator:
@@ -70,4 +79,20 @@ def _following(last: EgoMotion, predicted: Ego, new: Estimate, dt: float) -> Ego
         jumped = abs(ego.position - predicted.position) > tuning.JUMP * slack
         jumped |= abs(remainder(ego.yaw - predicted.yaw, tau)) > tuning.JUMP_YAW * slack
         predicted = replace(predicted, speed=ego.speed)
-    return EgoMotion(*new, acceleration, yaw_acceleration, predicted if jumped else None)
+    return EgoMotion(
+        *new, acceleration, yaw_acceleration, *_bend(last, ego, dt), predicted if jumped else None
+    )
+
+
+def _bend(last: EgoMotion, ego: Ego, dt: float) -> tuple[float, float]:
+    """The smoothed curvature, and for how long it has held. A stop in a bend keeps both."""
+    if ego.speed < tuning.CRAWL:
+        return last.bend, last.time_in_bend
+    change = ego.yaw_rate / ego.speed - last.bend
+    steady = abs(change) < tuning.BEND_TOLERANCE * abs(last.bend)
+    held = (
+        min(last.time_in_bend + dt, 2 * tuning.LONG_BEND[1])
+        if steady
+        else last.time_in_bend - 10 * dt
+    )
+    return last.bend + change * (1 - exp(-dt / tuning.BEND_SMOOTHING)), max(held, 0)

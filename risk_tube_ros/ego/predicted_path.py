@@ -5,21 +5,23 @@ from dataclasses import dataclass
 import numpy as np
 
 from risk_tube_ros.ego import tuning
+from risk_tube_ros.ego.motion import EgoMotion
 from risk_tube_ros.geometry.ground import Ego
 from risk_tube_ros.geometry.path import Path
 from risk_tube_ros.geometry.risk import PATH_SECONDS, STEP, STEP_MIDDLES, STEPS
 from risk_tube_ros.sensing.frame import Plan
 from risk_tube_ros.support.arrays import Array
 
-SAMPLES = np.linspace(0, 1, 7)
+SAMPLES = np.linspace(0, 1, 13)
 
 
 @dataclass(frozen=True)
 class PredictedPath:
     line: Path  # in the ego frame
     speeds: Array  # (STEPS,) m/s, never below the present speed
-    routed: bool = False  # the path is the planner's
+    routed: bool = False  # the line is the planner's
     timed: bool = False  # and so are the speeds
+    bend: float = 0.0  # 1/m: the curvature of a long bend, which other traffic follows too
 
     @property
     def driven(self) -> Array:
@@ -27,20 +29,23 @@ class PredictedPath:
         return (self.speeds.cumsum() - self.speeds / 2) * STEP
 
 
-def predict_path(ego: Ego, plan: Plan | None, now: float) -> PredictedPath:
-    planned = _planned(ego, plan, now) if plan else None
-    return planned or _extrapolated(ego)
+def predict_path(motion: EgoMotion, plan: Plan | None, now: float) -> PredictedPath:
+    planned = _planned(motion.ego, plan, now) if plan and motion.measured else None
+    return planned or _extrapolated(motion)
 
 
-def _extrapolated(ego: Ego) -> PredictedPath:
-    speed = max(ego.speed, 0.0)
-    length = max(speed * PATH_SECONDS, 1.0)
+def _extrapolated(motion: EgoMotion) -> PredictedPath:
+    """A turn fades, but a bend that has lasted goes on."""
+    ego, speed, bend = motion.ego, max(motion.ego.speed, 0.0), motion.long_bend
+    length = max(speed * PATH_SECONDS, tuning.SHORTEST_TURN if bend else 1.0)
     fading = max(tuning.STRAIGHTENING * speed, tuning.SHORTEST_TURN)
-    turn = ego.yaw_rate / max(speed, tuning.CRAWL) * fading
-    headings = np.exp(1j * turn * -np.expm1(-SAMPLES * length / fading))
+    turn = (ego.yaw_rate - bend * speed) / max(speed, tuning.CRAWL) * fading
+    along = SAMPLES * length
+    angles = (bend * along).clip(-np.pi, np.pi) - turn * np.expm1(-along / fading)
+    headings = np.exp(1j * angles)
     steps = (headings[1:] + headings[:-1]) * (length * SAMPLES[1] / 2)
     points = np.concatenate([[0], steps.cumsum()])
-    return PredictedPath(Path.through(points, headings), np.full(STEPS, speed))
+    return PredictedPath(Path.through(points, headings), np.full(STEPS, speed), bend=bend)
 
 
 def _planned(ego: Ego, plan: Plan, now: float) -> PredictedPath | None:

@@ -13,3 +13,6 @@ CRAWL = 1.5  # m/s; below it, yaw rate says little about curvature
 OFF_PLAN = 2.0  # m
 OFF_SCHEDULE = 1.0  # s, at the ego's speed
 LEAST_PLAN = 2.0  # s that a timed plan must still reach ahead
+BEND_SMOOTHING = 0.8  # s, of the curvature
+BEND_TOLERANCE = 0.3  # share by which the curvature may differ from that, in a steady bend
+LONG_BEND = 2.0, 4.5  # s of steady curvature from which a bend is expected to go on, and is wholly

@@ -67,9 +67,9 @@ def windows(
     validator, ego, tracker = Validator(), EgoEstimator(), Tracker()
     builder = WindowBuilder(encoder)
     for frame in frames:
-        if isinstance(valid := validator.validate(frame, settings.max_boxes), ValidFrame):
+        if isinstance(valid := validator.validate(frame, settings), ValidFrame):
             motion = ego.update(valid, settings)
-            yield builder.update(valid, motion, tracker.step(valid, motion), settings)
+            yield builder.update(valid, motion, tracker.step(valid, motion, settings), settings)
 
 
 def labelled_windows(

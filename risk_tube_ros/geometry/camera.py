@@ -33,6 +33,7 @@ class Camera:
     above_ground: float = 1.6  # m
     pitch: float = 0.0  # rad, down
     left: float = 0.0  # m from the centre line
+    bonnet: float = 0.0  # the bottom share of the image that shows the vehicle itself
 
     @classmethod
     def from_fov(cls, width: int, height: int, fov: float | None) -> "Camera":
@@ -58,9 +59,14 @@ class Camera:
         return np.array([0.0, 0.0, self.width, self.height])
 
     @cached_property
+    def unmasked(self) -> Array:
+        """The image above the bonnet as a pixel box."""
+        return self.bounds * [1, 1, 1, 1 - self.bonnet]
+
+    @cached_property
     def view(self) -> Array:
-        """The whole image as a ray box."""
-        return self.to_rays(self.bounds[None])[0]
+        """The same as a ray box."""
+        return self.to_rays(self.unmasked[None])[0]
 
     @property
     def fov(self) -> float:

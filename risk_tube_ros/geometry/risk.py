@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
+from math import sqrt
 
 import numpy as np
 
@@ -129,3 +130,8 @@ def hull(steps: Array) -> Array:
     """(..., STEPS) flags, with everything from the first to the last one set."""
     started = np.logical_or.accumulate(steps, axis=-1)
     return started & np.logical_or.accumulate(steps[..., ::-1], axis=-1)[..., ::-1]
+
+
+def stopping_speed(room: float, braking: float, delay: float) -> float:
+    """The speed v at which v * delay + v^2 / (2 * braking) is `room`."""
+    return sqrt((braking * delay) ** 2 + 2 * braking * max(room, 0)) - braking * delay

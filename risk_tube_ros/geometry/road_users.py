@@ -29,4 +29,3 @@ SIZE_SPREAD = np.array([
     [0.15, 0.15, 0.12], [0.2, 0.15, 0.25], [0.3, 0.15, 0.25], [0.45, 0.13, 0.17],
     [2.0, 0.35, 0.75], [2.5, 0.2, 0.4], [0.5, 0.5, 0.6],
 ])  # fmt: skip
-SIZE_COVARIANCE = SIZE_SPREAD[:, :, None] * (0.5 + 0.5 * np.eye(3)) * SIZE_SPREAD[:, None]

@@ -1,11 +1,15 @@
 """What a camera can see of objects that stand behind one another."""
 
+from math import cos
+
 import numpy as np
 
 from risk_tube_ros.geometry.boxes import iog
+from risk_tube_ros.geometry.camera import Camera
 from risk_tube_ros.geometry.road_users import VULNERABLE
 from risk_tube_ros.support.arrays import Array
 
+CORNER_NUMBERS, NEXT = np.arange(4), [1, 2, 3, 0]
 FARTHEST = 150.0  # m
 HIDDEN = 0.3  # visible share below which an object counts as hidden
 OPACITY = np.where(VULNERABLE, 0.7, 0.97)  # of a box, by Kind
@@ -32,3 +36,36 @@ def visible_parts(boxes: Array, distances: Array, kinds: Array) -> tuple[Array, 
     parts[:, 2] = np.minimum(np.where(from_right, x1.T, np.inf).min(1, initial=np.inf), boxes[:, 2])
     parts[:, 2] = np.maximum(parts[:, 2], parts[:, 0])
     return shares, parts
+
+
+def visible_outlines(outlines: Array, camera: Camera) -> tuple[Array, Array, Array]:
+    """Clip (N, 4) footprints in the ego frame to the side of the picture that they reach over.
+
+    Returns the rows that are cut; (rows, 8) places on their outlines, counted in corners, among
+    which are all corners of the visible part; and how the depth of each of those points
+    follows the footprint's motion, as the conjugate of d/dx + i d/dy.
+    """
+    points = outlines - 1j * camera.left
+    on_left = points.imag.sum(1, keepdims=True) > 0
+    border = 1 - 1j * np.where(on_left, camera.view[0], camera.view[2]) * cos(camera.pitch)
+    outward = (points / border).imag * np.where(on_left, 1, -1)
+    rows = np.flatnonzero((outward.max(1) > 0) & (outward.min(1) < 0))
+    if not len(rows):
+        return rows, outward, outward
+    points, border, start = points[rows], border[rows], outward[rows]
+    end, normals = start[:, NEXT], 1j * (points[:, NEXT] - points)
+    crossing = CORNER_NUMBERS + start / np.where(start == end, 1, start - end)
+    places = np.hstack([np.where(start > 0, crossing, CORNER_NUMBERS), crossing])
+    crosses = np.tile((start > 0) != (end > 0), 2)
+    slides = crosses & np.hstack([start > 0, np.ones(start.shape, bool)])
+    facing = (normals.conj() * border).real
+    sliding = np.tile(normals.conj() / np.where(np.abs(facing) > 1e-3, facing, np.inf), 2)
+    visible = slides | np.hstack([start <= 0, np.zeros(start.shape, bool)])
+    places = np.where(visible, places, start.argmin(1)[:, None])
+    return rows, places, np.where(slides, sliding, 1)
+
+
+def between(corners: Array, places: Array) -> Array:
+    """The points at (N, K) places on outlines with (N, 4) or (4,) corners."""
+    weights = 1 - np.abs((places[..., None] - CORNER_NUMBERS + 2) % 4 - 2)
+    return (np.maximum(weights, 0) * corners[..., None, :]).sum(-1)

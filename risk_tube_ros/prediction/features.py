@@ -1,7 +1,8 @@
 """The network's features, by name. A model's folder lists those that it takes.
 
 A feature's value is multiplied by its scale, and then squashed. "Outward" counts away from the
-ego's path, on either side. Add new features at the end of their table: see FIRST_RELEASE.
+ego's path, on either side. A long bend counts as straight: see Scene.unbent. Add new features at
+the end of their table: see FIRST_RELEASE.
 """
 
 from collections.abc import Callable
@@ -33,8 +34,8 @@ EGO = {
     "standing": F("", 1, lambda s: abs(s.ego.speed) < 0.2),
     "acceleration": F("m/s^2", 1, lambda s: s.motion.acceleration),
     "yaw_acceleration": F("rad/s^2", 10, lambda s: s.motion.yaw_acceleration),
-    "yaw_rate": F("rad/s", 10, lambda s: s.ego.yaw_rate),
-    "curvature": F("1/m", 100, lambda s: s.ego.yaw_rate / max(s.ego.speed, CRAWL)),
+    "yaw_rate": F("rad/s", 10, lambda s: s.unbent_yaw_rate),
+    "curvature": F("1/m", 100, lambda s: s.unbent_yaw_rate / max(s.ego.speed, CRAWL)),
     "has_route": F("", 1, lambda s: s.path.routed),
     "has_timed_plan": F("", 1, lambda s: s.path.timed),
     "planned_speed_gain": F("m/s", 1, lambda s: s.path.speeds.sum() / STEPS - s.ego.speed),
@@ -50,16 +51,16 @@ OBJECTS = {
     "near_end": F("m", 1 / 5, lambda s: s.frenet.near_end),
     "offset": F("m", 1 / 2, lambda s: np.abs(s.frenet.left)),
     "clearance": F("m", 1, lambda s: s.clearance),
-    "outward_y": F("m", 1 / 2, lambda s: s.frenet.centres.imag * s.side),
-    "y": F("m", 1 / 3, lambda s: s.frenet.centres.imag),
+    "outward_y": F("m", 1 / 2, lambda s: s.unbent_y * s.side),
+    "y": F("m", 1 / 3, lambda s: s.unbent_y),
     "speed_along": F("m/s", 1 / 2, lambda s: s.frenet.path_velocities.real),
     "speed_outward": F("m/s", 2, lambda s: s.frenet.path_velocities.imag * s.side),
     "relative_speed": F("m/s", 1 / 2, lambda s: -s.closing_speeds),
-    "speed_y": F("m/s", 1, lambda s: s.frenet.velocities.imag),
+    "speed_y": F("m/s", 1, lambda s: (s.frenet.velocities * s.unbending).imag),
     "speed": F("m/s", 1, lambda s: np.abs(s.frenet.velocities)),
     "cos_twice_yaw": F("", 1, lambda s: s.facing.real),
     "sin_twice_yaw": F("", 3, lambda s: s.facing.imag * s.side),
-    "path_bend": F("", 5, lambda s: s.frenet.tangents.imag * s.side),
+    "path_bend": F("", 5, lambda s: (s.frenet.tangents * s.unbending).imag * s.side),
     "log_length": F("ln m", 1, lambda s: np.log(s.frenet.sizes[:, 0])),
     "log_width": F("ln m", 1, lambda s: np.log(s.frenet.sizes[:, 1])),
     "log_height": F("ln m", 1, lambda s: np.log(s.frenet.sizes[:, 2])),
@@ -97,7 +98,7 @@ STEP_WISE = {  # for each object and step, if the object goes on at constant vel
     "beside_if_standing": F("m", 2, lambda s: s.standing.beside),
     "behind_if_standing": F("m", 1 / 2, lambda s: s.standing.behind),
     "beyond_if_standing": F("m", 1 / 2, lambda s: s.standing.beyond),
-    "path_shift": F("m", 1, lambda s: (s.extrapolated.imag - s.future.left) * s.future_side),
+    "path_shift": F("m", 1, lambda s: s.path_shifts * s.future_side),
     "same_side": F("", 1, lambda s: s.future_side * np.sign(s.standing.left)),
     "side": F("", 1, lambda s: s.future_side),
     "sd_along": F("m", 1 / 2, lambda s: s.future_sd[..., 0]),

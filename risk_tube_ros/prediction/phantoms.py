@@ -22,6 +22,7 @@ from risk_tube_ros.prediction.frenet import FrenetTracks
 from risk_tube_ros.sensing.validation import ValidFrame
 from risk_tube_ros.settings import TubeSettings
 from risk_tube_ros.support.arrays import Array, columns, lookup
+from risk_tube_ros.tracking.bodies import SIZES
 from risk_tube_ros.tracking.box_model import cut_edges, first_guess
 from risk_tube_ros.tracking.kalman import first_covariances
 from risk_tube_ros.tracking.tracks import Tracks, outlines_of
@@ -60,7 +61,8 @@ def _as_tracks(
     ids: Array, states: Array, covariances: Array, kinds: Array, rays: Array, camera: Camera
 ) -> Tracks:
     rays, nothing = clip(rays, camera.view), np.zeros(len(ids), int)
-    known = LABELS[kinds], ONE_HOT[kinds], states, covariances, camera.to_pixels(rays), rays
+    belief = states, covariances, kinds, np.zeros((len(ids), len(SIZES)))
+    known = LABELS[kinds], ONE_HOT[kinds], *belief, camera.to_pixels(rays), rays
     return replace(Tracks.new(ids + PHANTOM_IDS, *known, 0.0 * nothing), hits=nothing)
 
 
@@ -102,7 +104,8 @@ def _lost(known: Tracks, tracks: Tracks, camera: Camera, dt: float) -> Tracks | 
 def _could_hide(tracks: Tracks, frenet: FrenetTracks, ego: Ego, settings: TubeSettings) -> Array:
     far_end, speed = frenet.along + frenet.half_along, max(ego.speed, tuning.MOVING_OFF)
     reach = np.where(frenet.sizes[:, 2] > tuning.CAR_HIDER, tuning.JUNCTION, tuning.KERBSIDE)
-    slow = np.abs(frenet.velocities) < max(tuning.PARKED[0], tuning.PARKED[1] * ego.speed)
+    share = np.interp(tracks.age, *tuning.PARKED_SHARE)
+    slow = np.abs(frenet.velocities) < np.maximum(tuning.PARKED, share * ego.speed)
     beside = (np.abs(frenet.left) > tuning.BESIDE) & (frenet.near_side < reach)
     near = (far_end > 1) & (far_end < speed * HORIZON + corridor_length(speed, settings))
     return IS_VEHICLE[tracks.kinds] & slow & beside & near

@@ -11,14 +11,16 @@ from risk_tube_ros.ego.predicted_path import PredictedPath
 from risk_tube_ros.geometry.boxes import iou
 from risk_tube_ros.geometry.ground import Ego, half_extents
 from risk_tube_ros.geometry.risk import STEP_MIDDLES, corridor_half_width, corridor_length
-from risk_tube_ros.geometry.road_users import USUAL_SIZE
 from risk_tube_ros.prediction.appearance import Appearance
 from risk_tube_ros.prediction.frenet import FrenetTracks
 from risk_tube_ros.sensing.validation import ValidFrame
 from risk_tube_ros.settings import TubeSettings
 from risk_tube_ros.support.arrays import Array, columns
+from risk_tube_ros.tracking.bodies import SIZES
 from risk_tube_ros.tracking.box_model import cut_edges
 from risk_tube_ros.tracking.tracks import Tracks
+
+ON_TIME = 0.1  # s from an image's capture to its boxes
 
 
 class Clearances(NamedTuple):
@@ -54,6 +56,11 @@ class Scene:
     def ego(self) -> Ego:
         return self.motion.ego
 
+    @property
+    def lateness(self) -> float:
+        """By how much, in s, the boxes are older than the setting reaction_time allows for."""
+        return max(self.frame.source.age - ON_TIME, 0.0)
+
     def is_kind(self, kind: int) -> Array:
         return self.tracks.kinds == kind
 
@@ -85,9 +92,9 @@ class Scene:
 
     @property
     def height_ratios(self) -> Array:
-        """The height that each box implies at its track's range, over the usual one."""
+        """The height that each box implies at its track's range, over its body's."""
         heights = self.box_heights * np.maximum(self.frenet.centres.real, 1)
-        return heights / USUAL_SIZE[self.tracks.kinds, 2]
+        return heights / SIZES[self.tracks.bodies, 2]
 
     @property
     def largest_overlaps(self) -> Array:
@@ -108,15 +115,48 @@ class Scene:
 
     @cached_property
     def extrapolated(self) -> Array:
-        """(N, STEPS) complex: each centre at the middle of each step, at constant velocity."""
-        return self.frenet.centres[:, None] + self.frenet.velocities[:, None] * STEP_MIDDLES
+        """(N, STEPS) complex: each centre at the middle of each step, at constant speed."""
+        moved = self.frenet.velocities[:, None] * STEP_MIDDLES * np.exp(0.5j * self.turns)
+        return self.frenet.centres[:, None] + moved
+
+    @cached_property
+    def turns(self) -> Array:
+        """(N, STEPS): the angle by which each object turns, as it follows a long bend."""
+        return self.path.bend * self.frenet.path_velocities.real[:, None] * STEP_MIDDLES
+
+    def unbent(self, points: Array) -> Array:
+        """Points of the ego frame, as if a long bend were straight. The network expects a turn to
+        end soon, so it is shown only what the path turns besides."""
+        if not (bend := self.path.bend):
+            return points
+        around = 1 + 1j * bend * points
+        return (np.angle(around) + 1j * (1 - np.abs(around))) / bend
+
+    @cached_property
+    def unbent_y(self) -> Array:
+        return self.unbent(self.frenet.centres).imag
+
+    @cached_property
+    def unbending(self) -> Array:
+        """The unit vectors that turn each object's directions likewise."""
+        return np.exp(-1j * np.angle(1 + 1j * self.path.bend * self.frenet.centres))
+
+    @property
+    def unbent_yaw_rate(self) -> float:
+        return self.ego.yaw_rate - self.path.bend * self.ego.speed
 
     @cached_property
     def future(self) -> Clearances:
         at = self.frenet
         along, left, tangents = self.path.line.locate(self.extrapolated)
-        long, wide = half_extents(at.axes[:, None] / tangents, at.sizes[:, :1], at.sizes[:, 1:2])
+        axes = at.axes[:, None] * np.exp(1j * self.turns) / tangents
+        long, wide = half_extents(axes, at.sizes[:, :1], at.sizes[:, 1:2])
         return self._clearances(np.abs(left) - wide - self.half_widths[:, None], along, long, left)
+
+    @property
+    def path_shifts(self) -> Array:
+        """(N, STEPS): how far to the left the path has turned, where each object will be."""
+        return self.unbent(self.extrapolated).imag - self.future.left
 
     @cached_property
     def standing(self) -> Clearances:

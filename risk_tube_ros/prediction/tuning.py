@@ -1,7 +1,8 @@
 """The tuned numbers of phantoms and of the window."""
 
 # Occluders and phantoms. Chosen on generated scenarios: see benchmarks/phantoms.py.
-PARKED = 2.5, 0.7  # m/s, or share of the ego's speed; speeds of parked vehicles err by so much
+PARKED = 2.5  # m/s by which the speed of a parked vehicle may err
+PARKED_SHARE = (1.0, 2.5), (0.7, 0.4)  # or, at these ages in s, these shares of the ego's speed
 MOVING_OFF = 3.0  # m/s that a slow ego may soon have
 BESIDE = 0.5  # m from the path to the occluder's middle; nearer ones are in the way themselves
 KERBSIDE = 4.0  # m from the path to its side; beyond it, a walker is seen in time

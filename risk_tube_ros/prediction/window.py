@@ -72,7 +72,7 @@ class WindowBuilder:
             self._frames.clear()
         if frame.restarted or motion.jumped_from or not settings.phantoms:
             self._occluders = Occluders()
-        path = predict_path(ego, source.plan if motion.measured else None, source.stamp)
+        path = predict_path(motion, source.plan, source.stamp)
         frenet = FrenetTracks.of(tracks, ego, path.line)
         if settings.phantoms and source.phantoms is not None:
             phantoms = given_phantoms(source.phantoms, ego, frame.camera)

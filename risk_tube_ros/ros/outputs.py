@@ -16,8 +16,16 @@ from risk_tube_ros.support.arrays import Array
 from risk_tube_ros.tubes.result import Result, Tubes
 
 PLAIN_FIELDS = (
-    *("track_id", "label", "category", "phantom", "occluder_id"),
-    *("yaw", "gap", "closing_speed", "time_to_collision", "region_yaw"),
+    *("track_id", "label", "category", "phantom", "occluder_id", "tentative", "remembered"),
+    *(
+        "yaw",
+        "gap",
+        "closing_speed",
+        "time_to_collision",
+        "clearance",
+        "clearance_rate",
+        "region_yaw",
+    ),
 )
 
 
@@ -49,6 +57,9 @@ def tube_array(result: Result) -> Any:
         field_of_view=result.field_of_view,
         ego_speed=float(result.ego_speed),
         corridor=list(map(point, result.corridor.tolist())),
+        braking=result.braking,
+        reaction_time=result.reaction_time,
+        lateness=float(result.lateness),
         tubes=_tubes(result.tubes) if result.tubes else [],
     )
 

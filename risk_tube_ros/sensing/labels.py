@@ -24,6 +24,8 @@ OFF_THE_GROUND = frozenset(
     {"traffic light", "stop sign", "clock", "kite", "airplane", "backpack", "handbag", "tie"}
     | {"umbrella", "cell phone"}
 )
+# Another label set may mean a car by these, so they stay indices, and their boxes decide.
+DOUBTED_INDICES = frozenset(str(COCO.index(name)) for name in OFF_THE_GROUND)
 
 
 @lru_cache(maxsize=1024)
@@ -31,7 +33,7 @@ def label_of(class_id: str) -> str:
     """The label for a class given by name, or by its index among COCO's 80."""
     name = class_id.strip().lower()
     if name.isdecimal() and len(name) < 3 and int(name) < len(COCO):
-        name = COCO[int(name)]
+        name = str(int(name)) if COCO[int(name)] in OFF_THE_GROUND else COCO[int(name)]
     return SYNONYMS.get(name, name) or "unknown"
 
 

@@ -1,15 +1,21 @@
 """Validates a frame's stamp and boxes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
+from functools import lru_cache
+from math import tan
 
 import numpy as np
 
-from risk_tube_ros.geometry.boxes import area, clip
+from risk_tube_ros.geometry.boxes import area, clip, iog
 from risk_tube_ros.geometry.camera import Camera
+from risk_tube_ros.geometry.road_users import Kind
 from risk_tube_ros.sensing import tuning
+from risk_tube_ros.sensing.bonnet import BonnetFinder, on_the_bonnet
 from risk_tube_ros.sensing.frame import NANO, Detections, Frame
-from risk_tube_ros.sensing.labels import OFF_THE_GROUND
+from risk_tube_ros.sensing.labels import DOUBTED_INDICES, OFF_THE_GROUND
+from risk_tube_ros.settings import TubeSettings
+from risk_tube_ros.support.arrays import Array
 
 
 class Rejection(Enum):
@@ -25,7 +31,8 @@ class ValidFrame:
     source: Frame
     dt: float  # s since the last valid frame
     restarted: bool  # it begins a new drive, so each stage forgets the old one
-    camera: Camera
+    rewound: bool  # and its stamp has gone back
+    camera: Camera  # with its bonnet
     detections: Detections  # within the image, and of things on the ground
     bad_boxes: bool  # some were not finite, had no size or lay outside the image
     dropped_boxes: bool  # there were more than max_boxes
@@ -35,9 +42,9 @@ class Validator:
     def __init__(self) -> None:
         self.restart = False  # makes the next frame begin a new drive
         self._last: int | None = None
-        self._refused = 0
+        self._refused, self._bonnet = 0, BonnetFinder()
 
-    def validate(self, frame: Frame, max_boxes: int) -> ValidFrame | Rejection:
+    def validate(self, frame: Frame, settings: TubeSettings) -> ValidFrame | Rejection:
         if frame.detections is None:
             return Rejection.NO_DETECTIONS
         if frame.camera is None:
@@ -53,19 +60,40 @@ class Validator:
         follows = 0 < dt < tuning.PAUSE
         restarted, self.restart = self.restart or not follows, False
         self._last, self._refused = frame.stamp_ns, 0
-        boxes = _usable_boxes(frame.detections, frame.camera, max_boxes)
-        return ValidFrame(
-            frame, dt if follows else tuning.FIRST_DT, restarted, frame.camera, *boxes
-        )
+        rewound, dt = dt < 0, dt if follows else tuning.FIRST_DT
+        distance = abs(frame.ego.speed) * dt if frame.ego else 0.0
+        self._bonnet.update(frame.detections.boxes, frame.camera, distance)
+        found = max(self._bonnet.share, frame.report.bonnet, frame.camera.bonnet)
+        camera = _masked(frame.camera, found if settings.bonnet is None else settings.bonnet)
+        boxes = _usable_boxes(frame.detections, camera, settings.max_boxes)
+        return ValidFrame(frame, dt, restarted, rewound, camera, *boxes)
+
+
+@lru_cache(8)  # the same Camera object each frame keeps what it has worked out
+def _masked(camera: Camera, bonnet: float) -> Camera:
+    return replace(camera, bonnet=bonnet)
 
 
 def _usable_boxes(found: Detections, camera: Camera, at_most: int) -> tuple[Detections, bool, bool]:
-    """The boxes within the image; whether any was bad; and whether any was dropped."""
+    """The boxes of things on the road; whether any box was bad; and whether any was dropped."""
     found = found.without(OFF_THE_GROUND)
     boxes = clip(found.boxes, camera.bounds)
     sound = np.isfinite(found.boxes).all(1) & (boxes[:, 2:] - boxes[:, :2] >= 0.5).all(1)
     scores = np.where(np.isfinite(found.scores), found.scores, 1.0).clip(0, 1)
     found = Detections(boxes, scores, found.labels)[sound]
+    if not DOUBTED_INDICES.isdisjoint(found.labels):
+        found = found[~_hanging_or_carried(found, camera)]
+    if camera.bonnet:
+        found = found[~on_the_bonnet(found.boxes, camera)]
+        found = replace(found, boxes=clip(found.boxes, camera.unmasked))
     if dropped := len(found) > at_most:  # the lower a box's foot, the nearer it is
         found = found[np.sort(np.lexsort((-area(found.boxes), -found.boxes[:, 3]))[:at_most])]
     return found, not sound.all(), dropped
+
+
+def _hanging_or_carried(found: Detections, camera: Camera) -> Array:
+    """Which boxes have an index that COCO gives to such things, and are where those would be."""
+    above = camera.to_rays(found.boxes)[:, 3] < -tan(camera.pitch)
+    people = found.boxes[found.kinds == Kind.PERSON]
+    carried = iog(found.boxes[:, None], people).max(1, initial=0) > 0.1
+    return np.isin(found.labels, list(DOUBTED_INDICES)) & (above | carried)

@@ -3,9 +3,11 @@
 import numpy as np
 
 from risk_tube_ros.geometry.boxes import assign, iou
+from risk_tube_ros.geometry.camera import Camera
 from risk_tube_ros.geometry.road_users import VULNERABLE, Kind
 from risk_tube_ros.support.arrays import Array
 from risk_tube_ros.tracking import tuning
+from risk_tube_ros.tracking.box_model import HORIZONTAL, Boxes, cut_edges
 from risk_tube_ros.tracking.tracks import Tracks
 
 _either_unknown = np.logical_or.outer(*[np.arange(len(Kind)) == Kind.UNKNOWN] * 2)
@@ -45,9 +47,18 @@ def associate(
     return assign(np.where(allowed, cost - tuning.MATCH_REWARD, 0), allowed)
 
 
-def reidentified(tracks: Tracks, new: Tracks, dt: float) -> tuple[Array, Array]:
-    """Rows of tracks that have just lost their box, and of new tracks in the same place."""
+def reidentified(tracks: Tracks, boxes: Boxes, camera: Camera, dt: float) -> tuple[Array, Array]:
+    """Rows of coasting tracks, and of the unmatched boxes that continue them.
+
+    A box continues a track that was just lost at its place, or one that is remembered below the
+    picture if it comes up from there.
+    """
     lost = tracks.coasting & (tracks.time_since_update < tuning.RECENT_FRAMES * dt)
-    compatible = COMPATIBLE[tracks.kinds][:, new.kinds] & lost[:, None]
-    overlap = iou(tracks.rays[:, None], new.rays) * compatible
+    overlap = iou(tracks.rays[:, None], boxes.rays) * (lost | tracks.remembered)[:, None]
+    if tracks.remembered.any():
+        below = tracks.remembered & (tracks.rays[:, 1] > camera.view[3] - tuning.BORDER)
+        rising = (cut_edges(boxes.rays, camera) == [False, False, False, True]).all(1)
+        apart = np.abs((tracks.rays[:, None] - boxes.rays) @ HORIZONTAL) / 2
+        overlap = np.where(below[:, None] & rising, 1 - apart / tuning.RISING_REACH, overlap)
+    overlap *= COMPATIBLE[tracks.kinds][:, boxes.kinds]
     return assign(-overlap, overlap > tuning.LOOSE_OVERLAP)

@@ -12,14 +12,16 @@ import numpy as np
 from risk_tube_ros.geometry.boxes import OUTWARD, iog
 from risk_tube_ros.geometry.camera import CORNER_IS_TOP, Camera
 from risk_tube_ros.geometry.ground import CORNER_LENGTH, CORNER_WIDTH, Ego
-from risk_tube_ros.geometry.road_users import ON_WHEELS, SIZE_SPREAD, USUAL_SIZE
-from risk_tube_ros.geometry.visibility import FARTHEST
+from risk_tube_ros.geometry.road_users import ON_WHEELS
+from risk_tube_ros.geometry.visibility import FARTHEST, between, visible_outlines
 from risk_tube_ros.sensing.frame import Detections
 from risk_tube_ros.support.arrays import Array, Rows, columns
 from risk_tube_ros.tracking import tuning
+from risk_tube_ros.tracking.bodies import KINDS, SIZES, SPREADS, tilt_variance
 from risk_tube_ros.tracking.tracks import HEIGHT, LENGTH, STATES, TILT, WIDTH, YAW, X, Y, centres_of
 
 LENGTHS, WIDTHS = np.tile(CORNER_LENGTH, 2), np.tile(CORNER_WIDTH, 2)
+CORNERS, POINT_IS_TOP = CORNER_LENGTH + 1j * CORNER_WIDTH, CORNER_IS_TOP.repeat(2)
 HORIZONTAL, VERTICAL = np.array([1.0, 0, 1, 0]), np.array([0.0, 1, 0, 1])
 SHARED_NOISE = tuning.HEADING_NOISE**2 * np.outer(HORIZONTAL, HORIZONTAL)
 SHARED_NOISE += tuning.BOUNCE_NOISE**2 * np.outer(VERTICAL, VERTICAL)
@@ -61,32 +63,40 @@ def cut_edges(rays: Array, camera: Camera) -> Array:
     return (rays - view) * OUTWARD > -tuning.BORDER * (view[2] - view[0])
 
 
-def tilt_variance(distance: Array) -> Array:
-    return tuning.SLOPE**2 + (tuning.KERB / np.maximum(distance, 3)) ** 2
-
-
 def expected_boxes(states: Array, ego: Ego, camera: Camera, tilt: float) -> tuple[Array, Array]:
     """The (N, 4) ray boxes that tracks should make, and their (N, 4, STATES) Jacobians."""
     axis = np.exp(1j * (states[:, YAW, None] - ego.yaw))
     offsets = (states[:, LENGTH, None] * LENGTHS + 1j * states[:, WIDTH, None] * WIDTHS) * axis
     ground = ego.to_local(centres_of(states))[:, None] + offsets
     x, y, depth = camera.project(ground, states[:, HEIGHT, None] * CORNER_IS_TOP)
-
     corner = np.array([x.argmin(1), y.argmin(1), x.argmax(1), y.argmax(1)]).T
     flat = corner + 8 * np.arange(len(states))[:, None]
-    rays = x.take(flat) * HORIZONTAL + y.take(flat) * VERTICAL
-    nearness = 1 / depth.take(flat)
+    rays, depth = x.take(flat) * HORIZONTAL + y.take(flat) * VERTICAL, depth.take(flat)
+    shares, is_top = CORNERS[corner % 4], CORNER_IS_TOP[corner]  # the points that make the edges
 
-    # How each edge moves with its corner, as the conjugate of d/dx + i d/dy in the ego frame.
+    # The top and bottom of a box that the picture's side cuts are those of its visible part.
+    rows, inside, sliding = visible_outlines(ground[:, :4], camera)
+    if len(rows):
+        points = np.tile(between(ground[rows, :4], inside), 2)
+        _, y, deep = camera.project(points, states[rows, HEIGHT, None] * POINT_IS_TOP)
+        point = np.column_stack([y.argmin(1), y.argmax(1)])
+        at = np.arange(len(rows))[:, None], point
+        rays[rows, 1::2], depth[rows, 1::2], is_top[rows, 1::2] = y[at], deep[at], point >= 8
+        shares[rows, 1::2] = between(CORNERS, inside)[at[0], point % 8]
+
+    # How each edge moves with its point, as the conjugate of d/dx + i d/dy in the ego frame.
     down, level = sin(camera.pitch), cos(camera.pitch)
-    pull = (1j * HORIZONTAL - down * VERTICAL - rays * level) * nearness
+    pull = (1j * HORIZONTAL - down * VERTICAL - rays * level) / depth
+    if len(rows):
+        pull[rows, 1::2] *= sliding[at[0], point % 8]
     in_world, in_body = pull / ego.heading, pull * axis
+    levers = states[:, LENGTH, None] * shares.real + 1j * states[:, WIDTH, None] * shares.imag
     jacobian = np.zeros((len(states), 4, STATES))
     jacobian[..., X], jacobian[..., Y] = in_world.real, -in_world.imag
-    jacobian[..., YAW] = -(pull * offsets.take(flat)).imag
-    jacobian[..., LENGTH] = in_body.real * LENGTHS[corner]
-    jacobian[..., WIDTH] = -in_body.imag * WIDTHS[corner]
-    jacobian[..., HEIGHT] = (rays * down - level * VERTICAL) * nearness * CORNER_IS_TOP[corner]
+    jacobian[..., YAW] = -(in_body * levers).imag
+    jacobian[..., LENGTH] = in_body.real * shares.real
+    jacobian[..., WIDTH] = -in_body.imag * shares.imag
+    jacobian[..., HEIGHT] = (rays * down - level * VERTICAL) / depth * is_top
     jacobian[..., TILT] = -VERTICAL
     return rays - (tilt + states[:, TILT, None]) * VERTICAL, jacobian
 
@@ -105,11 +115,13 @@ def box_noise(rays: Array, kinds: Array, camera: Camera) -> Array:
     return variance[:, :, None] * np.eye(4) + widening[:, None, None] * WIDENING + SHARED_NOISE
 
 
-def first_guess(rays: Array, kinds: Array, ego: Ego, camera: Camera, tilt: float) -> Array:
-    """(N, STATES) standing bodies that roughly make these ray boxes."""
+def first_guess(
+    rays: Array, bodies: Array, ego: Ego, camera: Camera, tilt: float, bend: float = 0.0
+) -> Array:
+    """(N, STATES) standing bodies that roughly make these ray boxes, on a road of this `bend`."""
     cut = cut_edges(rays, camera)
     below = np.tan(np.arctan(rays[:, 1::2] + tilt) + camera.pitch)  # of the top and the bottom
-    size, spread = USUAL_SIZE[kinds], SIZE_SPREAD[kinds]
+    size, spread = SIZES[bodies], SPREADS[bodies]
 
     # Both cues give 1 / range, in which their errors are nearly normal.
     by_height = (below[:, 1] - below[:, 0]) / size[:, 2]
@@ -122,7 +134,8 @@ def first_guess(rays: Array, kinds: Array, ego: Ego, camera: Camera, tilt: float
     near_face = 1 / np.maximum(np.maximum(nearness, 0.3 * by_height), 1 / FARTHEST)
 
     # Each yaw puts the body against the box's edges in one way; the best fit is kept.
-    yaws = tuning.YAWS * ON_WHEELS[kinds, None]
+    road = np.angle(1 + 1j * bend * near_face * (1 - 0.5j * rays @ HORIZONTAL))
+    yaws = (road[:, None] + tuning.YAWS) * ON_WHEELS[KINDS[bodies], None]
     offsets = (size[:, :1] * CORNER_LENGTH + 1j * size[:, 1:2] * CORNER_WIDTH)[:, None]
     offsets = offsets * np.exp(1j * yaws)[..., None]
     x = near_face[:, None] + offsets.real.max(-1)
@@ -135,5 +148,23 @@ def first_guess(rays: Array, kinds: Array, ego: Ego, camera: Camera, tilt: float
     misfit = np.where(cut[:, :1] | cut[:, 2:3], 0, misfit)
     best = np.arange(len(rays)), (misfit**2 + tuning.YAW_COSTS).argmin(1)
 
-    centre = ego.to_world(x[best] + 1j * y[best])
+    centre = _beside(
+        x[best] + 1j * y[best], near_face, rays, size, cut & (np.abs(road) < 0.3)[:, None], camera
+    )
+    centre = ego.to_world(centre)
     return columns(centre.real, centre.imag, 0, 0, yaws[best] + ego.yaw, *size.T, 0)
+
+
+def _beside(
+    centres: Array, depths: Array, rays: Array, size: Array, cut: Array, camera: Camera
+) -> Array:
+    """Move back the bodies that reach out of the picture's side, and show only their flank.
+
+    The height of such a box gives the depth at which the flank leaves the picture.
+    """
+    side = cut[:, 0] * 1.0 - cut[:, 2]  # 1 on the left
+    outer, inner = np.where(side > 0, -rays[:, ::2].T, rays[:, 2::-2].T)
+    flank = outer * depths
+    front = flank / np.maximum(inner, 1e-3)
+    slid = front - size[:, 0] / 2 + 1j * (camera.left + side * (flank + size[:, 1] / 2))
+    return np.where((side != 0) & (front - depths < size[:, 0]), slid, centres)

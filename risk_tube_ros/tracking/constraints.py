@@ -2,19 +2,19 @@
 
 import numpy as np
 
-from risk_tube_ros.geometry.road_users import SIZE_COVARIANCE, USUAL_SIZE
 from risk_tube_ros.support.arrays import Array, columns
 from risk_tube_ros.tracking import tuning
+from risk_tube_ros.tracking.bodies import SIZE_COVARIANCES, SIZES
 from risk_tube_ros.tracking.tracks import SIZE, STATES, VX, YAW, velocities_of
 
 
 class UsualSize:
     """Sizes stay near the usual. One camera cannot see scale, which would otherwise drift."""
 
-    def __init__(self, states: Array, kinds: Array, dt: float) -> None:
-        self.innovation = USUAL_SIZE[kinds] - states[:, SIZE]
+    def __init__(self, states: Array, bodies: Array, dt: float) -> None:
+        self.innovation = SIZES[bodies] - states[:, SIZE]
         self.jacobian = np.eye(STATES)[None, SIZE].repeat(len(states), 0)
-        self.noise = SIZE_COVARIANCE[kinds] * (tuning.SIZE_MEMORY / dt)
+        self.noise = SIZE_COVARIANCES[bodies] * (tuning.SIZE_MEMORY / dt)
 
 
 class NoSideSlip:

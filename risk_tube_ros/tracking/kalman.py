@@ -5,10 +5,10 @@ from typing import Protocol
 import numpy as np
 
 from risk_tube_ros.geometry.ground import Ego
-from risk_tube_ros.geometry.road_users import ON_WHEELS, SIZE_COVARIANCE, USUAL_SIZE
-from risk_tube_ros.support.arrays import Array
+from risk_tube_ros.geometry.road_users import ON_WHEELS
+from risk_tube_ros.support.arrays import Array, columns
 from risk_tube_ros.tracking import tuning
-from risk_tube_ros.tracking.box_model import tilt_variance
+from risk_tube_ros.tracking.bodies import KINDS, MOBILITY, SIZE_COVARIANCES, SIZES, tilt_variance
 from risk_tube_ros.tracking.tracks import (
     LENGTH,
     SIZE,
@@ -32,24 +32,24 @@ class MeasurementModel(Protocol):
     noise: Array  # (N, M, M)
 
 
-def first_covariances(states: Array, kinds: Array, ego: Ego, pitch_variance: float) -> Array:
+def first_covariances(states: Array, bodies: Array, ego: Ego, pitch_variance: float) -> Array:
     """The prior of new tracks, before the update with their first box."""
-    distance = np.abs(centres_of(states) - ego.position)
+    distance, kinds = np.abs(centres_of(states) - ego.position), KINDS[bodies]
     wheels = ON_WHEELS[kinds]
-    along = tuning.FIRST_SPEED[kinds] + 0.4 * abs(ego.speed) * wheels
+    along = tuning.FIRST_SPEED[kinds] * MOBILITY[bodies] + 0.4 * abs(ego.speed) * wheels
     covariances = np.zeros((len(states), STATES, STATES))
     covariances[:, X, X] = covariances[:, Y, Y] = (0.25 * distance) ** 2
     covariances[:, VX : VY + 1, VX : VY + 1] = _ellipses(
         states[:, YAW], along**2, np.where(wheels, 0.3 * tuning.FIRST_SPEED[kinds], along) ** 2
     )
     covariances[:, YAW, YAW] = tuning.FIRST_YAW**2 * wheels
-    covariances[:, SIZE, SIZE] = SIZE_COVARIANCE[kinds]
+    covariances[:, SIZE, SIZE] = SIZE_COVARIANCES[bodies]
     covariances[:, TILT, TILT] = tilt_variance(distance) + pitch_variance
     return covariances
 
 
 def predict(
-    states: Array, covariances: Array, kinds: Array, dt: float, ego: Ego, ego_noise: float
+    states: Array, covariances: Array, bodies: Array, dt: float, ego: Ego, ego_noise: float
 ) -> tuple[Array, Array]:
     """Move the tracks on at constant velocity."""
     transition = np.eye(STATES)
@@ -57,10 +57,12 @@ def predict(
     transition[TILT, TILT] = kept = np.exp(-dt / tuning.TILT_MEMORY)
     states, covariances = states @ transition.T, transition @ covariances @ transition.T
 
-    wheels = ON_WHEELS[kinds]
+    wheels = ON_WHEELS[kinds := KINDS[bodies]]
     distance = np.abs(centres_of(states) - ego.position)
     moving = np.minimum(np.abs(velocities_of(states)) / (0.4 * tuning.FIRST_SPEED[kinds]), 1)
-    along = tuning.AGILITY[kinds] * (tuning.AT_REST + (1 - tuning.AT_REST) * moving)
+    along = (
+        tuning.AGILITY[kinds] * MOBILITY[bodies] * (tuning.AT_REST + (1 - tuning.AT_REST) * moving)
+    )
     across = along * np.where(wheels, tuning.ACROSS, 1)
     noise = _ellipses(states[:, YAW], along + ego_noise, across + ego_noise)
     integral = np.array([[dt**3 / 3, dt**2 / 2], [dt**2 / 2, dt]])
@@ -68,13 +70,13 @@ def predict(
         -1, 4, 4
     )
     covariances[:, YAW, YAW] += tuning.TURNING * dt * wheels * (tuning.AT_REST + moving + ego_noise)
-    covariances[:, SIZE, SIZE] += tuning.RESHAPING * dt * SIZE_COVARIANCE[kinds]
+    covariances[:, SIZE, SIZE] += tuning.RESHAPING * dt * SIZE_COVARIANCES[bodies]
     covariances[:, TILT, TILT] += (1 - kept**2) * tilt_variance(distance)
     return states, covariances
 
 
 def update(
-    states: Array, covariances: Array, kinds: Array, *models: MeasurementModel
+    states: Array, covariances: Array, bodies: Array, *models: MeasurementModel
 ) -> tuple[Array, Array]:
     """One update with all the models' measurements, whose noises are independent."""
     innovation = np.concatenate([model.innovation for model in models], axis=1)[..., None]
@@ -91,7 +93,7 @@ def update(
         cross.transpose(0, 2, 1) @ information / np.sqrt(np.maximum(normalised / tuning.OUTLIER, 1))
     )
     states = states + (gain @ innovation)[..., 0]
-    states[:, SIZE] = np.maximum(states[:, SIZE], 0.25 * USUAL_SIZE[kinds])
+    states[:, SIZE] = np.maximum(states[:, SIZE], 0.25 * SIZES[bodies])
     covariances = covariances - gain @ cross
     return states, (covariances + covariances.transpose(0, 2, 1)) / 2
 
@@ -104,6 +106,24 @@ def rebased(states: Array, covariances: Array, old: Ego, new: Ego) -> tuple[Arra
     states = states @ rotation.T
     states[:, :LENGTH] += [shift.real, shift.imag, gained.real, gained.imag, new.yaw - old.yaw]
     return states, rotation @ covariances @ rotation.T
+
+
+def with_growth_of(
+    old: Array, old_covariances: Array, states: Array, covariances: Array, ego: Ego
+) -> tuple[Array, Array]:
+    """New beliefs, given the velocities at which their boxes move as those of `old` did."""
+    scale = np.abs((centres_of(states) - ego.position) / (centres_of(old) - ego.position))
+    own = ego.speed * ego.heading
+    velocities_of(states)[:] = own + scale * (velocities_of(old) - own)
+    # The velocity's error is now that of the scale, which it shares with the position.
+    line = centres_of(states) - ego.position
+    rate = (velocities_of(states) - own) / np.abs(line) ** 2
+    transition = np.eye(STATES)[None].repeat(len(states), 0)
+    transition[:, 2:4, :2] = (
+        columns(rate.real, rate.imag)[..., None] * columns(line.real, line.imag)[:, None]
+    )
+    covariances[:, 2:4, 2:4] = old_covariances[:, 2:4, 2:4] * scale[:, None, None] ** 2
+    return states, transition @ covariances @ transition.transpose(0, 2, 1)
 
 
 def _ellipses(yaw: Array, along: Array, across: Array) -> Array:

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from risk_tube_ros.ego.tuning import CRAWL
 from risk_tube_ros.geometry.boxes import area, iog
 from risk_tube_ros.geometry.camera import Camera
 from risk_tube_ros.geometry.ground import Ego
 from risk_tube_ros.support.arrays import Array
 from risk_tube_ros.tracking import tuning
-from risk_tube_ros.tracking.box_model import cut_edges
 from risk_tube_ros.tracking.tracks import NO_OCCLUDER, Tracks, centres_of, outlines_of
 
 
@@ -15,44 +15,62 @@ def fills_the_view(rays: Array, camera: Camera) -> Array:
     return area(rays) > tuning.FILLING_SHARE * area(camera.view)
 
 
-def survivors(tracks: Tracks, ego: Ego, camera: Camera) -> Tracks:
-    """The tracks that are kept. Also sets, in place, the occluder of each coasting track."""
+def survivors(tracks: Tracks, ego: Ego, camera: Camera, half_width: float) -> tuple[Tracks, Tracks]:
+    """The tracks that are kept, and those of them that are reported.
+
+    The others are dormant: they wait for a box, since a small object's come and go. Also sets, in
+    place, which tracks are occluded or remembered. What lies within `half_width` of the ego's arc
+    is in the way.
+    """
     seen = ~tracks.coasting
+    tracks.remembered[seen] = False
     if seen.all():
-        return tracks
-    lost = tracks[~seen]
-    distance = np.abs(centres_of(tracks.states) - ego.position)
-    cover = iog(lost.rays[:, None], tracks.rays) * (seen & (distance[~seen, None] > distance))
-    lost.occluders[:] = np.where(
-        cover.max(1) > tuning.HIDDEN_SHARE, tracks.ids[cover.argmax(1)], NO_OCCLUDER
+        return tracks, tracks
+    lost, distance = tracks[~seen], np.abs(centres_of(tracks.states) - ego.position)
+    nearer = distance[~seen, None] > distance
+    cover = iog(lost.rays[:, None], tracks.rays) * (seen & nearer)
+    hidden = cover.max(1) > tuning.HIDDEN_SHARE
+    tracks.occluders[~seen] = np.where(hidden, tracks.ids[cover.argmax(1)], NO_OCCLUDER)
+    within = iog(tracks.rays, lost.rays[:, None]) * (seen & tracks.confirmed & ~nearer)
+    seen_through = within.max(1) > tuning.SEEN_THROUGH
+
+    outline = ego.to_local(outlines_of(lost.states))
+    left = outline.imag - outline.real**2 * ego.yaw_rate / max(ego.speed, CRAWL) / 2
+    in_the_way = (left.min(1) < half_width) & (left.max(1) > -half_width)
+    lifetimes = _lifetimes(lost, outline, in_the_way, hidden, seen_through, camera)
+    tracks.remembered[~seen] = np.isinf(lifetimes)
+    lifetimes[outline.real.max(1) <= 0] = 0
+    kept, reported = seen.copy(), seen.copy()
+    reported[~seen] = lost.time_since_update <= lifetimes
+    kept[~seen] = reported[~seen] | (
+        (lost.time_since_update < tuning.DORMANT) & in_the_way & (lifetimes > 0)
     )
-    tracks.occluders[~seen] = lost.occluders
-    within = iog(tracks.rays[seen & tracks.confirmed], lost.rays[:, None])
-    seen_through = within.max(1, initial=0) > 0.9
-    seen[~seen] = lost.time_since_update <= _lifetimes(lost, seen_through, ego, camera)
-    return tracks if seen.all() else tracks[seen]
+    return tracks[kept], tracks[reported]
 
 
-def _lifetimes(tracks: Tracks, seen_through: Array, ego: Ego, camera: Camera) -> Array:
-    outline = ego.to_local(outlines_of(tracks.states))
-    in_front = outline.real.max(1) > 0
-    ahead = (outline.imag.min(1) < tuning.AHEAD) & (outline.imag.max(1) > -tuning.AHEAD)
-    cut = cut_edges(tracks.rays, camera)
-    share = area(tracks.rays) / area(camera.view)
-    filling = fills_the_view(tracks.rays, camera)
-    confirmed, watched = tracks.confirmed, tracks.age - tracks.time_since_update
+def _lifetimes(
+    tracks: Tracks,
+    outline: Array,
+    in_the_way: Array,
+    hidden: Array,
+    seen_through: Array,
+    camera: Camera,
+) -> Array:
+    """In s since the last box; inf where the lack of a box does not show the place to be empty."""
+    view, rays, watched = camera.view, tracks.rays, tracks.age - tracks.time_since_update
+    large = area(rays) > tuning.LARGE_SHARE * area(view)
+    below = rays[:, 3] > view[3] - tuning.LOW_SHARE * (view[3] - view[1])
     middle = outline.sum(1) / 4
     bearing = -middle.imag / np.maximum(middle.real, 0.1)
-    gone_aside = ~ahead & ((bearing < camera.view[0]) | (bearing > camera.view[2]))
+    gone_aside = ~in_the_way & ((bearing < view[0]) | (bearing > view[2]))
+    unverifiable = in_the_way & (large | below) & ~seen_through
+    needed = np.where(large, tuning.ESTABLISHED_LARGE, tuning.ESTABLISHED)
 
     # Each rule overrides those before it.
-    seconds = np.where(
-        share > tuning.LARGE_SHARE, tuning.MISSED, np.minimum(2 * watched + 0.01, tuning.MISSED)
-    )
-    np.copyto(
-        seconds, np.minimum(3 * watched, tuning.HIDDEN), where=tracks.occluders != NO_OCCLUDER
-    )
+    seconds = np.where(large, tuning.MISSED, np.minimum(2 * watched + 0.01, tuning.MISSED))
+    doubted = hidden | unverifiable | fills_the_view(rays, camera)
+    np.copyto(seconds, np.minimum(3 * watched, tuning.HIDDEN), where=doubted)
     seconds[gone_aside] = 0
-    seconds[(filling & ~gone_aside) | (confirmed & ahead & cut[:, 3])] = tuning.UNDER_THE_NOSE
-    seconds[confirmed & ahead & filling & ~seen_through] = tuning.FILLING_THE_VIEW
-    return seconds * in_front
+    established = (tracks.watched > needed) | tracks.remembered
+    seconds[(unverifiable | (hidden & in_the_way & tracks.remembered)) & established] = np.inf
+    return seconds

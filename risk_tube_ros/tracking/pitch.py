@@ -1,6 +1,6 @@
 """The camera's pitch against the road, estimated from the road users that stand on it."""
 
-from risk_tube_ros.geometry.road_users import Kind
+from risk_tube_ros.geometry.road_users import VULNERABLE, Kind
 from risk_tube_ros.support.arrays import Array, clamp
 from risk_tube_ros.tracking import tuning
 from risk_tube_ros.tracking.box_model import BoxEdges
@@ -12,6 +12,7 @@ class PitchEstimator:
         self.tilt = 0.0  # rad by which the camera looks down more than its mounting says
         self._resting = 0.0
         self._watched = 0.0  # s with objects in view
+        self._of_vehicles, self._vehicles_watched = 0.0, 0.0  # their mean tilt, and for how long
 
     @property
     def variance(self) -> float:
@@ -38,6 +39,20 @@ class PitchEstimator:
         self._watched += dt
         share = min(dt / min(self._watched + 0.2, tuning.PITCH_SETTLING), 1)
         return self._turn(share * float(known.sum()) / (len(known) + 1))
+
+    def by_others(self, tilts: Array, kinds: Array, dt: float) -> tuple[Array, Array]:
+        """For each seen track, the pitch and its variance without that track's own say.
+
+        A lone child who is taken for an adult would otherwise be put down to the pitch.
+        """
+        totals, known = self.tilt + tilts, kinds != Kind.UNKNOWN.value
+        if (vehicles := known & ~VULNERABLE[kinds]).any():
+            self._vehicles_watched = min(self._vehicles_watched + dt, tuning.MOUNTING_MEMORY)
+            change = totals[vehicles].mean() - self._of_vehicles
+            self._of_vehicles += change * dt / (self._vehicles_watched + 1)
+        count = 1 + known.sum() - known
+        variance = tuning.STATED_PITCH_ERROR**2 / (count + self._vehicles_watched / 5)
+        return (self._of_vehicles + totals @ known - totals * known) / count, variance
 
     def _turn(self, angle: float) -> float:
         before, self.tilt = (

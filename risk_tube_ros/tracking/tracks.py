@@ -26,6 +26,8 @@ class Tracks(Rows):
     votes: Array  # (N, len(Kind)) fading sums of the detector's scores
     states: Array  # (N, STATES)
     covariances: Array  # (N, STATES, STATES)
+    bodies: Array  # see bodies.py
+    evidence: Array  # (N, bodies) running mean of each one's log-likelihood
     boxes: Array  # (N, 4) in pixels: detected, or else expected
     rays: Array  # (N, 4) the same as ray boxes
     scores: Array  # the last box's
@@ -34,14 +36,20 @@ class Tracks(Rows):
     age: Array  # s since the first box
     time_since_update: Array  # s since the last box
     occluders: Array  # the id of the track that hides it, or NO_OCCLUDER
+    remembered: Array  # it stood in the way, and the camera cannot tell whether it has gone
+    watched: Array  # s for which it has had boxes, also before it was last re-initialised
+    drifts: Array  # complex m/s: running mean of the updates of its position
+    past: Array  # (N, 3) means over its whole boxes: 1 / height, and the ego's m and the s since
+    range_factors: Array  # its range if it has the nearest plausible body, over the filter's
 
     @classmethod
     def new(cls, *known: Array) -> "Tracks":
         """From the columns up to `scores`, as seen once."""
         count = len(known[0])
         history = [np.zeros((count, 4)), np.ones(count, int), *np.zeros((2, count))]
-        history.append(np.full(count, NO_OCCLUDER))
-        return cls(*known, *history)
+        history += [np.full(count, NO_OCCLUDER), np.zeros(count, bool), np.zeros(count)]
+        history += [np.zeros(count, complex), np.zeros((count, 3))]
+        return cls(*known, *history, np.ones(count))
 
     @property
     def kinds(self) -> Array:
@@ -54,6 +62,13 @@ class Tracks(Rows):
     @property
     def confirmed(self) -> Array:
         return self.hits >= tuning.CONFIRMED
+
+    @property
+    def tentative(self) -> Array:
+        """Which may be false boxes: few and unsure, or missing for longer than they were seen."""
+        brief, long = tuning.TENTATIVE
+        needed = np.where(self.votes.sum(1) > tuning.SURE_SCORES, brief, long)
+        return (self.watched < needed + self.time_since_update) & ~self.remembered
 
     @property
     def coasting(self) -> Array:

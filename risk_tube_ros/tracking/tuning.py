@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from risk_tube_ros.geometry.road_users import Kind
+
 # Measurement noise. Follows the statistics of the KITTI tracking drives.
 EDGE_NOISE = np.array([0.026, 0.025, 0.025, 0.016, 0.016, 0.016, 0.03])  # of the box's size
 COVERED_NOISE = 0.15  # more, if a nearer box covers it
@@ -25,11 +27,14 @@ ACROSS = 0.4  # the share of it that wheels allow sideways
 FIRST_YAW = 0.2  # rad
 TURNING = 0.02  # rad^2/s
 RESHAPING = 0.04  # of the size's variance, per s
+DRIFT_MEMORY = 0.4  # s over which the updates of a position are averaged
+DIVERGED = 3.0, 0.1  # m/s, plus so much for each m of range, of such drift in a filter that has
 TILT_MEMORY = 3.0  # s
 OUTLIER = 1.5  # normalised innovation squared beyond which a measurement counts for less
 SIZE_MEMORY = 10.0  # s
 SIDE_SLIP = 0.4  # m/s over one second
 FIRST_PITCH_ERROR = 0.02  # rad in the mounting's pitch
+STATED_PITCH_ERROR = 0.012  # rad, likewise, where a body is chosen
 SETTLED_PITCH_ERROR = 0.005  # rad
 PITCH_SETTLING = 2.0  # s in which what all objects share is put down to the camera
 MOUNTING_MEMORY = 30.0  # s over which hills average out, and the mounting's own error remains
@@ -43,19 +48,56 @@ REACH = 6.0  # box heights per s that a box may lie from where it is expected
 RESCALING = 1.3  # the factor by which its height may differ
 JITTER = 0.07  # of a box's height; generous, since detectors' errors have heavy tails
 LOOSE_OVERLAP = 0.25  # IoU at which a new track is taken to continue a lost one
+RISING_REACH = 0.5  # rad sideways between an object below the picture and a box that it gives
 OVERLAP_WEIGHT = 10.0  # cost per IoU
 MATCH_REWARD = 15.0  # in the cost's units: half a squared Mahalanobis distance
 RECENT_FRAMES = 2.5  # since its last box, within which a track counts as just lost
 
 # Track management. By judgement, checked on those drives and on real clips.
 MISSED = 0.55  # s; but a small track never coasts much longer than it was seen for
-HIDDEN = 3.0  # s behind another track
-UNDER_THE_NOSE = 3.0  # s ahead, and too near for the camera to see whole
-FILLING_THE_VIEW = 60.0  # s, the same and large: detectors lose these
+DORMANT = 1.0  # s for which a lost track in the way can still take a box
+HIDDEN = 3.0  # s behind another track, or too near; but at most thrice as long as it was seen for
+ESTABLISHED = 0.45  # s of boxes after which an object that goes below the picture is remembered
+ESTABLISHED_LARGE = 1.15  # s, likewise for a large one, which a detector may lose when it is near
+LOW_SHARE = 0.1  # of the image's height: the band at its bottom where detectors lose objects
+SEEN_THROUGH = 0.9  # share of a further object's box within a lost one's
+SETTLED_SPEED = 0.7  # m/s below which a remembered object stands
 HIDDEN_SHARE = 0.6  # of its box
 LARGE_SHARE, FILLING_SHARE = 0.04, 0.2  # of the image
-AHEAD = 1.5  # m from the centre line to its nearest side
 CONFIRMED = 3  # boxes
+STOOD = 3.0  # m that the ego may have moved in a pause, for remembered objects to be kept
+SURE_SCORES = 1.55  # the sum of its boxes' scores from which a new track is believed sooner
+TENTATIVE = 0.09, 0.35  # s of boxes after the first, until it is believed: sooner, and otherwise
 VOTE_MEMORY = 2.0  # s
 INNOVATION_MEMORY = 0.3  # s
 COMING_TO_REST = 1.5  # s in which a long-unseen track comes to rest
+
+# Bodies besides the usual ones. Sizes are common knowledge; the shares are by judgement.
+# Each has its Kind; its share of that kind; its speeds, against that kind's; its length, width and
+# height in m; and their spreads.
+OTHER_BODIES = [
+    (Kind.PERSON, 0.04, 1, (0.4, 0.4, 1.2), (0.1, 0.1, 0.13)),  # a child
+    (Kind.PERSON, 0.01, 0.3, (0.3, 0.3, 0.85), (0.08, 0.08, 0.1)),  # a toddler
+    (Kind.PERSON, 0.01, 0.5, (1.0, 0.7, 1.25), (0.25, 0.15, 0.13)),  # seated, or in a wheelchair
+    (Kind.PERSON, 0.005, 0.3, (0.7, 0.65, 0.8), (0.2, 0.15, 0.13)),  # crouching, or on the ground
+    (Kind.PERSON, 0.005, 0.1, (0.8, 1.3, 0.33), (0.5, 0.5, 0.08)),  # lying
+    (Kind.BICYCLE, 0.08, 1, (1.4, 0.5, 1.15), (0.3, 0.12, 0.15)),  # a child's, or without a rider
+    (Kind.BICYCLE, 0.01, 0.1, (1.2, 1.5, 0.4), (0.4, 0.4, 0.12)),  # fallen
+    (Kind.MOTORCYCLE, 0.08, 1, (1.9, 0.7, 1.1), (0.3, 0.15, 0.12)),  # without a rider
+    (Kind.MOTORCYCLE, 0.01, 0.1, (1.3, 1.7, 0.6), (0.4, 0.4, 0.15)),  # fallen
+    (Kind.CAR, 0.02, 1, (4.2, 1.8, 1.2), (0.3, 0.1, 0.08)),  # a sports car
+    (Kind.TRUCK, 0.05, 1, (4.6, 1.8, 1.6), (0.5, 0.13, 0.2)),  # a pick-up, or a car
+    (Kind.BUS, 0.05, 1, (6.0, 2.0, 2.3), (0.8, 0.15, 0.25)),  # a minibus
+    (Kind.UNKNOWN, 0.1, 1, (0.4, 0.4, 0.22), (0.2, 0.25, 0.08)),  # debris, or a cat
+    (Kind.UNKNOWN, 0.05, 1, (1.2, 1.4, 1.5), (0.6, 0.7, 0.35)),  # a deer, a cow or a barrier
+    (Kind.UNKNOWN, 0.05, 1, (4.0, 1.8, 1.7), (0.8, 0.25, 0.4)),  # a vehicle
+]
+GAITS = np.array([  # the shares that stand, go and hurry, and their speeds' spreads in m/s
+    [(0.35, 0.55, 0.1), (0.3, 1.1, 4)], [(0.2, 0.6, 0.2), (0.4, 4, 8)],
+    *[[(0.35, 0.35, 0.3), (0.5, 7, 20)]] * 4, [(0.8, 0.15, 0.05), (0.3, 1.5, 8)],
+])  # fmt: skip
+GROWTH_NOISE = 0.035  # of a box's height, against the mean of its past ones
+GROWTH_MEMORY = 1.0  # s over which that mean is taken
+EVIDENCE_MEMORY = 0.4  # s over which the evidence for each body is averaged
+SWITCH = 2.0  # odds at which a track takes another body
+PLAUSIBLE = 0.12  # probability from which a nearer body sets the gap

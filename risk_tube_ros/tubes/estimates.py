@@ -4,9 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from risk_tube_ros.geometry.road_users import Kind
 from risk_tube_ros.prediction.model import Prediction
 from risk_tube_ros.prediction.scene import Scene
 from risk_tube_ros.support.arrays import Array, Rows
+
+OTHER_BODY = 0.8  # share of the gap's margin that is kept for a less likely body; by judgement
 
 
 @dataclass(frozen=True)
@@ -20,27 +23,31 @@ class Estimates(Rows):
     distance_spreads: Array
     closing_speeds: Array
     closing_spreads: Array
+    range_factors: Array  # see Tracks
 
     @classmethod
     def of(cls, now: Scene, prediction: Prediction) -> "Estimates":
         at, regions, approach = now.frenet, prediction.regions, prediction.approach
         # Phantoms have no true positions that the network could have learnt corrections from.
         corrections = regions[..., :2].view(complex)[..., 0] * ~now.tracks.phantom[:, None]
-        sight = at.sight_lines
+        sight, usual = at.sight_lines, now.tracks.bodies < len(Kind)  # nor have other bodies
         return cls(
             now.extrapolated + corrections * sight[:, None],
             sight,
             regions[..., 2:],
-            at.near_end + approach[:, 0],
+            at.near_end + approach[:, 0] * usual,
             approach[:, 2],
             now.closing_speeds + approach[:, 1],
             approach[:, 3],
+            now.tracks.range_factors,
         )
 
-    def gaps(self, margin: float, bumper: float) -> Array:
-        return np.maximum(self.distances - margin * self.distance_spreads - bumper, 0)
+    def gaps(self, margin: float, bumper: Array | float) -> Array:
+        slack = margin * self.distance_spreads
+        other_body = (self.distances - OTHER_BODY * slack) * self.range_factors
+        return np.maximum(np.minimum(self.distances - slack, other_body) - bumper, 0)
 
-    def times_to_collision(self, margin: float, bumper: float) -> Array:
+    def times_to_collision(self, margin: float, bumper: Array | float) -> Array:
         """inf where even the cautious closing speed is not positive."""
         closing = self.closing_speeds + margin * self.closing_spreads
         return np.where(closing > 0, self.gaps(margin, bumper) / np.maximum(closing, 1e-9), np.inf)
@@ -52,7 +59,8 @@ class Estimates(Rows):
 
     def gap_errors(self, distances: Array) -> Array:
         """The least margin at which the gap is a lower bound."""
-        return (self.distances - distances) / self.distance_spreads
+        other_body = (self.distances - distances / self.range_factors) / OTHER_BODY
+        return np.minimum(self.distances - distances, other_body) / self.distance_spreads
 
     def time_errors(self, distances: Array, closing_speeds: Array, bumper: float) -> Array:
         """Likewise for the time to collision. NaN unless the object truly closes in."""

@@ -1,6 +1,7 @@
 """A frame in, tubes out. Nodes, `risk-tube run` and evaluation all run this and nothing else."""
 
 import logging
+import traceback
 from dataclasses import dataclass, replace
 from functools import reduce
 from operator import or_
@@ -17,13 +18,15 @@ from risk_tube_ros.health.status import Reason, Status
 from risk_tube_ros.prediction.model import Model, Prediction, RiskModel
 from risk_tube_ros.prediction.window import Window, WindowBuilder
 from risk_tube_ros.sensing.frame import NANO, Detections, Frame
+from risk_tube_ros.sensing.image_check import ImageCheck
 from risk_tube_ros.sensing.validation import Rejection, Validator
 from risk_tube_ros.settings import TubeSettings
 from risk_tube_ros.support.arrays import Array, columns
 from risk_tube_ros.tracking.tracker import Tracker
+from risk_tube_ros.tracking.tuning import MISSED
 from risk_tube_ros.tubes.estimates import Estimates
 from risk_tube_ros.tubes.result import Result, Tubes
-from risk_tube_ros.tubes.smoothing import Hold, merge_phantoms
+from risk_tube_ros.tubes.smoothing import Hold, merge_phantoms, with_certain_risks
 
 CORRIDOR_POINTS = np.linspace(0, 1, 7)
 log = logging.getLogger(__name__)
@@ -49,15 +52,16 @@ class Pipeline:
         self.decision: Decision | None = None
         self._validator, self._ego, self._tracker = Validator(), EgoEstimator(), Tracker()
         self._windows, self._hold = WindowBuilder(self.model.encoder), Hold()
-        self._monitors = monitors(self.model, self.calibrator)
+        self._images, self._monitors = ImageCheck(), monitors(self.model, self.calibrator)
         self._extension = Extension.named(settings.extension)
         self._last: Result | None = None
+        self._logged: set[type] = set()
 
     def warm_up(self) -> None:
         """Pay for imports and first runs before the first frame, instead of during it."""
         rehearsal, camera = Pipeline(self.settings, self.model), Camera.from_fov(640, 480, 70)
         car = Detections.of([[300, 230, 360, 280]], [1], ["car"])
-        image = np.zeros((480, 640, 3), np.uint8)
+        image = np.random.default_rng(0).integers(0, 240, (480, 640, 3), np.uint8)
         for stamp in 0, NANO // 10:
             rehearsal.process(Frame(stamp, camera, car, image=image.view))
 
@@ -65,28 +69,38 @@ class Pipeline:
         """The frame's tubes, or None if it came late. Failures give STALE, never an exception."""
         self.decision, settings = None, self.settings
         try:
-            valid = self._validator.validate(frame, settings.max_boxes)
+            valid = self._validator.validate(self._images.checked(frame), settings)
             if isinstance(valid, Rejection):
                 return self._rejected(frame, valid)
             motion = self._ego.update(valid, settings)
-            tracks = self._tracker.step(valid, motion)
+            tracks = self._tracker.step(valid, motion, settings)
             window = self._windows.update(valid, motion, tracks, settings)
             now, prediction = window.now, self.model.predict(window)
-            states = self.calibrator.states(now, prediction)
+            states = with_certain_risks(self.calibrator.states(now, prediction), now)
             states = self._hold.apply(merge_phantoms(states, now), prediction.logits, now)
             self.calibrator.update(now, prediction, states)
             reasons = reduce(or_, (monitor(now) for monitor in self._monitors))
             self.decision = Decision(window, prediction, Estimates.of(now, prediction), states)
             self._last = self._result(self.decision, reasons)
         except Exception as error:
-            log.debug("frame %s failed", frame.stamp, exc_info=True)
-            self._validator.restart, self._last = True, None
-            return self.stale(frame.stamp_ns, Reason.FAILURE, frame.frame_id, repr(error))
+            return self._failed(frame, error)
         return self._last
 
     def stale(self, stamp_ns: int, reasons: Reason, frame_id: str, detail: str = "") -> Result:
         online, coverage = self.calibrator.thresholds, self.settings.coverage
         return Result(stamp_ns, frame_id, reasons, coverage, detail, online.coverage, online.tracks)
+
+    def forget(self) -> int:
+        """Drop the remembered objects, which an operator says have gone. Returns how many."""
+        return self._tracker.forget()
+
+    def _failed(self, frame: Frame, error: Exception) -> Result:
+        self._validator.restart, self._last = True, None
+        if (kind := type(error)) not in self._logged:
+            self._logged.add(kind)
+            log.error("the frame at %.3f s could not be processed", frame.stamp, exc_info=error)
+        result = self.stale(frame.stamp_ns, Reason.FAILURE, frame.frame_id, repr(error))
+        return replace(result, traceback=traceback.format_exc())
 
     def _rejected(self, frame: Frame, rejection: Rejection) -> Result | None:
         if rejection is Rejection.LATE:
@@ -106,6 +120,9 @@ class Pipeline:
             field_of_view=now.frame.camera.fov,
             ego_speed=now.ego.speed,
             corridor=corridor + settings.camera_x,
+            braking=settings.braking,
+            reaction_time=settings.reaction_time,
+            lateness=now.lateness,
             tubes=None if reasons.status is Status.STALE else self._describe(decision)[listed],
         )
 
@@ -117,12 +134,15 @@ class Pipeline:
         features = box_features(tracks.boxes, kinds, tracks.scores, bounds, at.velocities)
         extra = self._extension.margins(features, kinds, None, settings.containment)
         widths, heights = 1 + extra[:, 0] + extra[:, 2], 1 + extra[:, 1] + extra[:, 3]
+        bumpers = bumper + now.lateness * np.maximum(estimates.closing_speeds, 0)  # by now
         return Tubes(
             track_id=tracks.ids,
             label=tracks.labels,
             category=decision.prediction.categories,
             phantom=tracks.phantom,
             occluder_id=tracks.occluders,
+            tentative=tracks.tentative,
+            remembered=tracks.remembered & (tracks.time_since_update > MISSED),
             scores=0.5 + 0.5 * np.tanh(decision.prediction.logits / 2),
             states=decision.states,
             box=tracks.boxes,
@@ -131,9 +151,11 @@ class Pipeline:
             yaw=np.angle(at.axes),
             size=at.sizes * columns(widths, widths, heights),
             velocity=at.velocities,
-            gap=estimates.gaps(margins.gap, bumper),
+            gap=estimates.gaps(margins.gap, bumpers),
             closing_speed=estimates.closing_speeds,
-            time_to_collision=estimates.times_to_collision(margins.time_to_collision, bumper),
+            time_to_collision=estimates.times_to_collision(margins.time_to_collision, bumpers),
+            clearance=at.near_side - settings.vehicle_width / 2,
+            clearance_rate=at.path_velocities.imag * now.side,
             region_centres=estimates.positions + settings.camera_x,
             region_radii=estimates.spreads * margins.regions[:, None],
             region_yaw=np.angle(estimates.sight_lines),

@@ -24,6 +24,8 @@ class Tubes(Rows):
     category: Array
     phantom: Array
     occluder_id: Array
+    tentative: Array
+    remembered: Array
     scores: Array  # (N, STEPS)
     states: Array  # (N, STEPS)
     box: Array  # (N, 4)
@@ -35,6 +37,8 @@ class Tubes(Rows):
     gap: Array
     closing_speed: Array
     time_to_collision: Array
+    clearance: Array
+    clearance_rate: Array
     region_centres: Array  # (N, STEPS)
     region_radii: Array  # (N, STEPS, 2) along and across `region_yaw`
     region_yaw: Array
@@ -54,6 +58,8 @@ class Tubes(Rows):
             "category": CATEGORY_NAMES[self.category],
             "phantom": self.phantom,
             "occluder_id": self.occluder_id,
+            "tentative": self.tentative,
+            "remembered": self.remembered,
             "start": np.where(end > 0, start, NULL),
             "end": np.where(end > 0, end, NULL),
             "open_ended": end == STEPS * STEP,
@@ -70,6 +76,8 @@ class Tubes(Rows):
             "time_to_collision": np.where(
                 np.isfinite(self.time_to_collision), self.time_to_collision.round(2), NULL
             ),
+            "clearance": self.clearance.round(2),
+            "clearance_rate": self.clearance_rate.round(2),
             "region_centres": _pairs(self.region_centres),
             "region_radii": self.region_radii.round(2),
             "region_yaw": self.region_yaw.round(3),
@@ -91,7 +99,11 @@ class Result:
     field_of_view: float = 0.0
     ego_speed: float = 0.0
     corridor: Array = field(default_factory=lambda: np.zeros(0, complex))  # its centre line
+    braking: float = 0.0
+    reaction_time: float = 0.0
+    lateness: float = 0.0
     tubes: Tubes | None = None  # None while STALE
+    traceback: str = ""  # of a FAILURE
 
     @property
     def status(self) -> Status:
@@ -118,6 +130,9 @@ class Result:
             "field_of_view": round(self.field_of_view, 3),
             "ego_speed": round(self.ego_speed, 2),
             "corridor": _pairs(self.corridor).tolist(),
+            "braking": self.braking,
+            "reaction_time": self.reaction_time,
+            "lateness": round(self.lateness, 3),
             "tubes": list(self.tubes.records()) if self.tubes else [],
         }
 

@@ -1,4 +1,4 @@
-"""Post-processing of the states: a hold against flicker, and one phantom for a parked row."""
+"""Post-processing of the states: certain risks, a hold against flicker, and merged phantoms."""
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from risk_tube_ros.prediction.scene import Scene
 from risk_tube_ros.support.arrays import Array, lookup
 from risk_tube_ros.tracking.management import fills_the_view
 
+CERTAIN = 2.0  # standard deviations within the corridor
 GIVE_WAY = 2.0  # m between a phantom and a road user who has come out
 FRESH = 2.0  # s for which a track counts as just come out
 
@@ -35,6 +36,20 @@ class Hold:
         states = states.copy()
         states[held, logits[held].argmax(1)] = State.AMBIGUOUS.value
         return states
+
+
+def with_certain_risks(states: Array, now: Scene) -> Array:
+    """What is beyond doubt in the corridor is a risk by definition, whatever its scores.
+
+    That holds for the first step of a confirmed track, and for all of a remembered one.
+    """
+    future, (along, across) = now.future, CERTAIN * now.future_sd[:, 0].T
+    lengthwise = np.maximum(future.behind[:, 0], future.beyond[:, 0]) + along
+    certain = (future.outside < 0) & now.tracks.remembered[:, None]
+    certain[:, 0] |= (
+        np.maximum(future.beside[:, 0] + across, lengthwise) < 0
+    ) & now.tracks.confirmed
+    return np.where(certain, State.RISK.value, np.maximum(states, hull(certain | (states > 0))))
 
 
 def merge_phantoms(states: Array, now: Scene) -> Array:

@@ -2,8 +2,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from road import trip
 from scenes import START, STOPPED, Body, drive, real_tubes, run
 
+from risk_tube_ros.geometry.risk import State
 from risk_tube_ros.sensing.frame import Plan
 
 
@@ -34,3 +36,11 @@ def test_an_old_plan_falls_back_to_odometry(make_pipeline, plan):
     assert run(make_pipeline(), [replace(frame, plan=plan) for frame in frames]) == run(
         make_pipeline(), frames
     )
+
+
+@pytest.mark.parametrize("bend", [1 / 50, -1 / 120])
+def test_in_a_long_bend_a_stopped_car_is_seen_in_time(make_pipeline, bend):
+    done = trip(make_pipeline(), Body("car", 110 + 0j), bend=bend, obeys=False)
+    tubes = done.results[np.argmax(done.gaps < 22)].tubes
+    assert State.RISK in tubes.states[~tubes.phantom]
+    assert tubes.clearance[~tubes.phantom] < -1

@@ -26,6 +26,7 @@ class Body(NamedTuple):
     label: str
     start: complex
     velocity: complex = 0j
+    size: tuple | None = None  # by default the usual one
 
 
 CROSSING = Body("person", 32 - 6j, 1.5j)
@@ -34,10 +35,12 @@ PARKED = Body("car", 30 + 9j)
 
 
 def detect(bodies, time, ego, camera=CAMERA):
-    sizes = USUAL_SIZE[[kind_of(body.label) for body in bodies]].reshape(-1, 3)
+    """The boxes tremble by a thousandth of a pixel, as those of a camera that is not frozen."""
+    sizes = np.reshape([body.size or USUAL_SIZE[kind_of(body.label)] for body in bodies], (-1, 3))
     centres = np.array([body.start + body.velocity * time for body in bodies], complex)
     outline = ego.to_local(outlines(centres, np.zeros(len(bodies)), sizes[:, 0], sizes[:, 1]))
-    boxes = clip(camera.to_pixels(camera.cuboid_boxes(outline, sizes[:, 2])), camera.bounds)
+    boxes = camera.to_pixels(camera.cuboid_boxes(outline, sizes[:, 2])) + 1e-3 * np.sin(9 * time)
+    boxes = clip(boxes, camera.bounds)
     return Detections.of(boxes, [0.9] * len(bodies), [body.label for body in bodies])[
         in_sight(outline, boxes)
     ]

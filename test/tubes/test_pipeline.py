@@ -1,6 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
+from road import trip
 from scenes import CROSSING, PARKED, STOPPED, Body, drive, real_tubes, run
+
+from risk_tube_ros.geometry.risk import State
+from risk_tube_ros.sensing.frame import Plan
 
 
 def test_a_crossing_pedestrian_has_a_tube_over_the_true_interval(make_pipeline):
@@ -76,3 +82,25 @@ def test_the_extended_box_contains_the_tight_one_and_grows_with_the_containment(
     ]
     assert (margins[0] >= 0).all()
     assert 0 < margins[0].sum() < margins[1].sum()
+
+
+@pytest.mark.parametrize("speed", [6, 12, 20])
+def test_a_car_that_is_followed_closely_is_a_risk_all_the_time(make_pipeline, speed):
+    done = trip(make_pipeline(), Body("car", 1.2 * speed + 3.5, speed), speed=speed, obeys=False)
+    assert all(each.tubes.states[0, 0] == State.RISK for each in done.results[10:])
+
+
+def test_the_corridor_is_the_users(make_pipeline):
+    def risk(**corridor):
+        tubes = run(make_pipeline(**corridor), drive(Body("person", 7 + 1.9j), speed=0))[-1][
+            "tubes"
+        ]
+        return any("risk" in tube["states"] for tube in tubes)
+
+    assert risk() and not risk(corridor_length=3) and not risk(margin_vulnerable=0.2)
+
+
+def test_a_failure_is_logged_once_as_an_error(make_pipeline, caplog):
+    broken = [replace(frame, plan=Plan(None, None)) for frame in drive(STOPPED, seconds=0.5)]
+    assert {record["status"] for record in run(make_pipeline(), broken)} == {"stale"}
+    assert [(each.levelname, bool(each.exc_info)) for each in caplog.records] == [("ERROR", True)]
