@@ -1,12 +1,15 @@
 """The ego obeys the governor through unseen scenarios, with each method's states in turn.
 
-python -m benchmarks.closed_loop [--scenarios 500] [--metadrive PYTHON]
+python -m benchmarks.closed_loop [METHOD ...] [--scenarios 500] [--metadrive PYTHON]
+
+--braking and --reaction-time are both what the vehicle does and what its settings say.
 """
 
 import argparse
 from collections import deque
 from collections.abc import Callable
 from functools import partial
+from itertools import islice
 
 import numpy as np
 from scipy.special import expit
@@ -21,56 +24,95 @@ from risk_tube_ros.evaluation.outcomes import Outcomes
 from risk_tube_ros.evaluation.report import figure
 from risk_tube_ros.evaluation.runs import model_named, raw_outcomes
 from risk_tube_ros.evaluation.summary import figures
-from risk_tube_ros.geometry.risk import true_risks
-from risk_tube_ros.health.status import Status
+from risk_tube_ros.geometry.risk import HORIZON, true_risks
 from risk_tube_ros.planning.governor import Governor, hazards_of
 from risk_tube_ros.sensing.frame import NANO, Frame
 from risk_tube_ros.settings import DetectorSettings, GovernorSettings, TubeSettings
 from risk_tube_ros.simulation.generate import generated_drive, random_scenario
 from risk_tube_ros.simulation.sensor import Sensor, random_camera
-from risk_tube_ros.simulation.world import Scenario, World
+from risk_tube_ros.simulation.world import HALF_WIDTH, NOSE, TAIL, Scenario, World
 from risk_tube_ros.support.arrays import Array
 from risk_tube_ros.support.processes import in_parallel, progress
 from risk_tube_ros.tubes.pipeline import Pipeline
 
 SEED = 210
-TICK, DELAY = 0.05, 0.15  # s; the camera takes every other tick
+TICK = 0.05  # s; the camera takes every other tick
+VEHICLE = TubeSettings(braking=7.0, reaction_time=0.15)
 DRIVEN = 13.0  # s; the rest of a scenario says whether a braking was needed
 NEAR_MISS = 0.3  # m
 BRAKING, SLOWED = 2.0, 1.0  # m/s lost within a second, and m/s below the wished speed
+RULES = {
+    "distance under 10 m": baselines.by_distance,
+    "time to collision under 3 s": baselines.by_time_to_collision,
+    "hard decisions": baselines.by_hard_decision,
+}
+METHODS = "no braking", "ideal driver", *RULES, "marginal", "default"
 
 
-def pipelines(quantiles: Array) -> dict[str, Pipeline | None]:
-    network = model_named("kinematic")
-    plain = TubeSettings(phantoms=False, online=False, hold=0)
-    rules = {
-        "distance under 10 m": baselines.by_distance,
-        "time to collision under 3 s": baselines.by_time_to_collision,
-        "hard decisions": baselines.by_hard_decision,
-        "marginal": partial(baselines.by_marginal_quantiles, quantiles),
-    }
-    others = {name: Pipeline(plain, Baseline(network, rule)) for name, rule in rules.items()}
-    return {"no braking": None, **others, "default": Pipeline(model=network)}
+class Governed:
+    """The product: a pipeline, and the governor behind it."""
+
+    def __init__(self, pipeline: Pipeline, look: Callable[[], Frame]) -> None:
+        self.pipeline, self._look = pipeline, look
+        self.governor = Governor(GovernorSettings(max_speed=90))
+
+    def __call__(self, world: World) -> float:
+        if not world.tick:  # the drive is under way
+            self.governor.limit = self.governor.limit._replace(speed=world.speed)
+        result = self.pipeline.process(self._look())
+        return self.governor.update(result, hazards_of(result.tubes), 2 * TICK).speed
 
 
-def drive(world: World, look: Callable[[], Frame], pipeline: Pipeline | None) -> list[float]:
+class Ideal:
+    """Knows the route, and the true future of whatever its camera has once had in plain view."""
+
+    def __init__(self, world: World, sensor: Sensor, vehicle: TubeSettings) -> None:
+        self._sensor, self._vehicle = sensor, vehicle
+        self._known = np.zeros(len(world.scenario.actors), bool)
+
+    def __call__(self, world: World) -> float:
+        self._known |= ~self._sensor.look()[2]
+        coming = slice(world.tick, world.tick + round(HORIZON / TICK))
+        begins, ends, side = (each[self._known, coming] for each in world.scenario.on_route)
+        times = np.arange(begins.shape[1]) * TICK
+        begins, ends = begins - world.progress - NOSE, ends - world.progress + TAIL
+        in_the_way = (side < HALF_WIDTH + NEAR_MISS) & (ends > times * world.speed - 2)
+        in_the_way &= begins[:, :1] > -NOSE
+        # The highest speed from which planned braking stays short of each place, until it is free.
+        room, braking = np.maximum(begins - 2, 0), GovernorSettings().planned_braking
+        delay = self._vehicle.reaction_time + 2 * TICK
+        stopping = np.sqrt((braking * delay) ** 2 + 2 * braking * room) - braking * delay
+        slowing = (room + braking * (times - delay).clip(0) ** 2 / 2) / np.maximum(times, TICK)
+        speeds = np.where(stopping < braking * (times - delay), stopping, slowing)
+        return float(speeds[in_the_way].min(initial=np.inf))
+
+
+def driver(name: str, world: World, sensor: Sensor, vehicle: TubeSettings, quantiles: Array):
+    """A function from the world to a speed limit."""
+    if name == "no braking":
+        return lambda _: np.inf
+    if name == "ideal driver":
+        return Ideal(world, sensor, vehicle)
+    model = model_named("kinematic")
+    if name != "default":
+        rule = RULES.get(name) or partial(baselines.by_marginal_quantiles, quantiles)
+        vehicle = vehicle.model_copy(update={"phantoms": False, "online": False, "hold": 0})
+        model = Baseline(model, rule)
+    return Governed(Pipeline(vehicle, model), lambda: sensor.look()[0])
+
+
+def drive(world: World, limit_for: Callable[[World], float], vehicle: TubeSettings) -> list[float]:
     """Collision, near miss, needless brakings, and metres driven."""
-    governor = Governor(GovernorSettings(max_speed=90))
-    governor.limit = governor.limit._replace(speed=world.speed)  # the drive is under way
     commands, limit = deque[tuple[float, float]](), np.inf
     touched, crashed, close = np.zeros(len(world.scenario.actors), bool), False, False
     brakings, braking, speeds = [], False, deque([world.speed], round(1 / TICK) + 1)
 
     while world.time < DRIVEN:
-        if pipeline and world.tick % 2 == 0:
-            result = pipeline.process(look())
-            hazards = hazards_of(result.tubes)
-            # Every method would crawl alike past the camera's range, so the status is left out.
-            new = governor.update(Status.OK, result.ego_speed, result.corridor, hazards, 2 * TICK)
-            commands.append((world.time + DELAY, new.speed))
+        if world.tick % 2 == 0:
+            commands.append((world.time + vehicle.reaction_time, limit_for(world)))
         while commands and commands[0][0] <= world.time + 1e-6:
             limit = commands.popleft()[1]
-        world.step(min(world.wish, limit))
+        world.step(min(world.wish, limit), vehicle.braking)
 
         speeds.append(world.speed)
         slowed = world.speed < world.wish - SLOWED and limit < world.wish
@@ -89,22 +131,22 @@ def drive(world: World, look: Callable[[], Frame], pipeline: Pipeline | None) ->
     while not world.over:
         world.step(world.drivers_speed())
     needless = sum(
-        not true_risks(world.trajectory, sightings, max(time, 0), TubeSettings())
-        for time in brakings
+        not true_risks(world.trajectory, sightings, max(time, 0), vehicle) for time in brakings
     )
     return [crashed, close and not crashed, needless, metres]
 
 
-def scenario_of(index: int) -> Scenario:
-    return random_scenario(np.random.default_rng([SEED, index]), TICK)
+def scenario_of(index: int, seed: int = SEED) -> Scenario:
+    return random_scenario(np.random.default_rng([seed, index]), TICK)
 
 
-def simulated(quantiles: Array, index: int) -> Array:
-    scenario, rows = scenario_of(index), []
-    for pipeline in pipelines(quantiles).values():
-        world, rng = World(scenario), np.random.default_rng([SEED, index, 1])
+def simulated(options: argparse.Namespace, quantiles: Array, index: int) -> Array:
+    scenario, rows = scenario_of(index, options.seed), []
+    vehicle = TubeSettings(braking=options.braking, reaction_time=options.reaction_time)
+    for name in options.methods:
+        world, rng = World(scenario), np.random.default_rng([options.seed, index, 1])
         sensor = Sensor(rng, world, random_camera(rng))
-        rows.append(drive(world, lambda sensor=sensor: sensor.look()[0], pipeline))
+        rows.append(drive(world, driver(name, world, sensor, vehicle, quantiles), vehicle))
     return np.array(rows, float)
 
 
@@ -121,24 +163,18 @@ def rendered(python: str, count: int) -> None:
     with renderer(python) as camera:
 
         def look(world: World) -> Frame:
-            return Frame(
-                round(world.time * NANO), CAMERA, detector.detect(camera.look(world)), world.ego
-            )
+            image = camera.look(world)
+            return Frame(round(world.time * NANO), CAMERA, detector.detect(image), world.ego)
 
         scenarios = ((index, scenario_of(index)) for index in range(10_000))
-        crashing = (pair for pair in scenarios if drive(World(pair[1]), Frame, None)[0])
-        for _, (index, scenario) in zip(
-            progress(range(count), "rendering", count, "drives"), crashing, strict=False
-        ):
+        crashing = (
+            each for each in scenarios if drive(World(each[1]), lambda _: np.inf, VEHICLE)[0]
+        )
+        for index, scenario in progress(islice(crashing, count), "rendering", count, "drives"):
             camera.stage(scenario, index)
             world = World(scenario)
-            lines.append(
-                [
-                    index,
-                    ", ".join(scenario.hazards.values()),
-                    *drive(world, partial(look, world), Pipeline()),
-                ]
-            )
+            outcome = drive(world, Governed(Pipeline(VEHICLE), partial(look, world)), VEHICLE)
+            lines.append([index, ", ".join(scenario.hazards.values()), *outcome])
     print(
         tabulate(
             lines, ["scenario", "hazards", "collision", "near miss", "needless", "metres"], "github"
@@ -148,24 +184,29 @@ def rendered(python: str, count: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("methods", nargs="*")
     parser.add_argument("--scenarios", type=int, default=500)
+    parser.add_argument("--seed", type=int, default=SEED)
+    parser.add_argument("--braking", type=float, default=VEHICLE.braking)
+    parser.add_argument("--reaction-time", type=float, default=VEHICLE.reaction_time)
     parser.add_argument("--metadrive", help="the interpreter of MetaDrive's environment")
     options = parser.parse_args()
     if options.metadrive:
         rendered(options.metadrive, options.scenarios)
         return
-    rows = Outcomes.join(
-        list(filter(None, in_parallel(_calibration_rows, range(60), "calibrating")))
-    )
-    quantiles = marginal_quantiles(expit(rows.logits), rows)
-    results = np.array(
-        list(in_parallel(partial(simulated, quantiles), range(options.scenarios), "driving"))
-    )
+    options.methods, quantiles = options.methods or METHODS, np.zeros(0)
+    if unknown := set(options.methods) - set(METHODS):
+        parser.error(f"{unknown} is not among {METHODS}")
+    if "marginal" in options.methods:
+        parts = in_parallel(_calibration_rows, range(60), "calibrating")
+        rows = Outcomes.join(list(filter(None, parts)))
+        quantiles = marginal_quantiles(expit(rows.logits), rows)
+    work = partial(simulated, options, quantiles)
+    results = np.array(list(in_parallel(work, range(options.scenarios), "driving")))
 
     each, lines = np.ones(len(results)), []
-    for name, (crashes, close, needless, metres) in zip(
-        pipelines(quantiles), results.transpose(1, 2, 0), strict=True
-    ):
+    for name, outcomes in zip(options.methods, results.transpose(1, 2, 0), strict=True):
+        crashes, close, needless, metres = outcomes
         ratios: metrics.Ratios = {
             "collisions": (crashes, each / 100),
             "near misses": (close, each / 100),

@@ -1,17 +1,23 @@
-"""From tubes to a speed limit: the speed from which the ego can still stop within every gap."""
+"""From tubes to a speed limit: the speed from which the ego can still stop within every gap.
 
-from collections.abc import Iterable
-from math import sqrt
-from typing import NamedTuple
+Each cause asks for a speed, and for no harder braking than it justifies. Only an object that is
+confirmed, likely and in the way is braked for hard, and only when gentler braking would not do.
+"""
+
+from collections.abc import Iterable, Iterator
+from math import inf
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from risk_tube_ros.geometry.path import Path
-from risk_tube_ros.geometry.risk import State
-from risk_tube_ros.health.status import Status
+from risk_tube_ros.geometry.risk import State, stopping_speed
+from risk_tube_ros.geometry.road_users import VULNERABLE
+from risk_tube_ros.health.status import Reason, Status
 from risk_tube_ros.planning import tuning
+from risk_tube_ros.prediction.tuning import WALKING
+from risk_tube_ros.sensing.labels import kind_of
 from risk_tube_ros.settings import GovernorSettings
-from risk_tube_ros.support.arrays import Array
+from risk_tube_ros.support.arrays import Array, clamp
 from risk_tube_ros.tubes.result import Tubes
 
 
@@ -21,19 +27,34 @@ class Hazard(NamedTuple):
     track_id: int
     label: str
     phantom: bool
+    tentative: bool
+    remembered: bool
+    scores: Array
     states: Array
     gap: float
     closing_speed: float
-    width: float
-    region_centres: Array  # complex
+    time_to_collision: float
+    clearance: float
+    clearance_rate: float
 
 
-def hazards_of(tubes: Tubes) -> Iterable[Hazard]:
-    """For those who call the pipeline from Python."""
-    names = tubes.track_id, tubes.label, tubes.phantom, tubes.states
-    return map(
-        Hazard, *names, tubes.gap, tubes.closing_speed, tubes.size[:, 1], tubes.region_centres
-    )
+class Situation(Protocol):
+    """What it needs of a RiskTubeArray, or of the pipeline's Result."""
+
+    @property
+    def status(self) -> int: ...
+    @property
+    def reasons(self) -> int: ...
+    @property
+    def ego_speed(self) -> float: ...
+    @property
+    def valid_range(self) -> float: ...
+    @property
+    def braking(self) -> float: ...
+    @property
+    def reaction_time(self) -> float: ...
+    @property
+    def lateness(self) -> float: ...
 
 
 class Limit(NamedTuple):
@@ -42,9 +63,9 @@ class Limit(NamedTuple):
     track_id: int = 0
 
 
-def stopping_speed(room: float, braking: float, delay: float) -> float:
-    """The speed v at which v * delay + v^2 / (2 * braking) is `room`."""
-    return sqrt((braking * delay) ** 2 + 2 * braking * max(room, 0)) - braking * delay
+def hazards_of(tubes: Tubes | None) -> Iterable[Hazard]:
+    """For those who call the pipeline from Python."""
+    return map(Hazard, *(getattr(tubes, name) for name in Hazard._fields)) if tubes else ()
 
 
 class Governor:
@@ -56,52 +77,110 @@ class Governor:
         self.limit = Limit(0.0, reason)
         return self.limit
 
-    def update(
-        self,
-        status: Status,
-        ego_speed: float,
-        corridor: Array,
-        hazards: Iterable[Hazard],
-        dt: float,
-    ) -> Limit:
-        """The limit falls at once, and rises slowly."""
-        settings, last = self.settings, self.limit
-        if status is Status.STALE:
+    def update(self, now: Situation, hazards: Iterable[Hazard], dt: float) -> Limit:
+        if now.status == Status.STALE:
             return self.stop("stale")
-        limits = [Limit(settings.max_speed, "clear road")]
-        if status is Status.DEGRADED:
-            limits.append(Limit(settings.degraded_speed, "degraded"))
-        path = Path(corridor if len(corridor) > 1 else np.array([0j, 1]))
-        limits += [self._for(each, ego_speed, path) for each in hazards if each.states.any()]
+        if now.reasons & Reason.FROZEN_BOXES:
+            return self.stop("the boxes are frozen")
+        settings, last = self.settings, self.limit
+        delay = now.reaction_time if settings.reaction_time is None else settings.reaction_time
+        step = _Step(settings, now, settings.braking or now.braking, delay, last.speed, dt)
+        limits = [*step.limits(), *(step.limit_for(each) for each in hazards if any(each.states))]
 
         limit = min(limits)
         if limit.speed < tuning.CREEP * (1 + (last.speed == 0)) and limit.track_id:
             limit = limit._replace(speed=0.0)
-        released = last.speed + settings.release * dt
+        # When its cause has gone, hard braking ends at once. From there the limit rises slowly.
+        released = max(last.speed, step.lowest(tuning.GENTLE_BRAKING)) + settings.release * dt
         self.limit = limit if limit.speed <= released else last._replace(speed=released)
         return self.limit
 
-    def _for(self, hazard: Hazard, ego_speed: float, path: Path) -> Limit:
-        settings, name = self.settings, f"{hazard.label} {hazard.track_id}"
-        own_speed = ego_speed - hazard.closing_speed
-        own_stop = own_speed * abs(own_speed) / (2 * tuning.EMERGENCY_BRAKING)
-        room = hazard.gap - settings.standoff + own_stop
-        if np.isnan(room):
-            return Limit(0.0, f"{name} has no valid gap", hazard.track_id)
-        offsets = path.locate(hazard.region_centres[hazard.states > State.CLEAR])[1]
-        reach = tuning.ELBOW_ROOM + hazard.width / 2
-        beside = offsets.min() > reach or offsets.max() < -reach
 
-        if (hazard.states == State.RISK).any() and not hazard.phantom:
-            speed = stopping_speed(room, settings.planned_braking, (settings.reaction_time or 0.5))
-            return Limit(
-                max(speed, tuning.PASSING_SPEED * beside), f"{name} is a risk", hazard.track_id
-            )
+class _Step(NamedTuple):
+    """The terms of one update."""
+
+    settings: GovernorSettings
+    now: Situation
+    braking: float
+    reaction_time: float
+    last_limit: float
+    dt: float
+
+    def lowest(self, braking: float) -> float:
+        """The limit of a vehicle that is braking so, whose speed lags by its reaction time."""
+        return self.now.ego_speed - braking * (self.reaction_time + self.dt)
+
+    def eased(self, speed: float, braking: float = tuning.GENTLE_BRAKING) -> float:
+        """The limit on the way down to `speed`."""
+        falling = min(self.last_limit, self.now.ego_speed) - braking * self.dt
+        return max(speed, falling, self.lowest(braking))
+
+    def limits(self) -> Iterator[Limit]:
+        settings, now = self.settings, self.now
+        yield Limit(settings.max_speed, "clear road")
+        delay = self.reaction_time + now.lateness
+        sight = stopping_speed(tuning.CHILD_RANGE * now.valid_range, self.braking, delay)
+        yield Limit(self.eased(sight), "the camera sees no further")
+        if now.status == Status.DEGRADED and now.reasons != Reason.TOO_FAST:
+            yield Limit(self.eased(settings.degraded_speed, settings.planned_braking), "degraded")
+
+    def limit_for(self, hazard: Hazard) -> Limit:
+        name = f"{'remembered ' * bool(hazard.remembered)}{hazard.label} {hazard.track_id}"
+        if np.isnan([hazard.gap, hazard.closing_speed, hazard.clearance]).any():
+            return Limit(0.0, f"{name} has no valid gap", hazard.track_id)
+        risk = State.RISK in hazard.states
+        reason = f"{name} is a risk" if risk else f"{name} may become a risk"
+        if hazard.phantom:
+            reason = f"a hidden {hazard.label} could come out"
+        return Limit(self._speed_for(hazard, risk), reason, hazard.track_id)
+
+    def _speed_for(self, hazard: Hazard, risk: bool) -> float:
+        own_speed, room = (
+            self.now.ego_speed - hazard.closing_speed,
+            hazard.gap - self.settings.standoff,
+        )
+        clearance, vulnerable = _clearance_on_arrival(hazard), VULNERABLE[kind_of(hazard.label)]
+        likely = hazard.remembered or max(hazard.scores) > tuning.LIKELY[risk]
+        trusted = likely and not hazard.tentative and not hazard.phantom
+        if trusted and clearance < _least_clearance(hazard, own_speed, vulnerable):
+            return self._stopping_for(hazard, own_speed, room)
+
         # What only may get in the way is not also taken to come at the ego.
-        room = max(room, hazard.gap - settings.standoff)
-        speed = stopping_speed(room, tuning.EMERGENCY_BRAKING, (settings.reaction_time or 0.5))
-        if beside or hazard.phantom:
-            speed = max(speed, tuning.AMBIGUOUS_SPEED, ego_speed - tuning.EASING)
-        hidden = f"a hidden {hazard.label} could come out"
-        reason = hidden if hazard.phantom else f"{name} may become a risk"
-        return Limit(speed, reason, hazard.track_id)
+        room += self._own_stop(max(own_speed, 0))
+        speed = stopping_speed(room, self.braking, self.reaction_time)
+        if clearance < tuning.ELBOW_ROOM and not hazard.phantom:
+            return self.eased(speed)
+        if not hazard.phantom and not vulnerable:
+            return self.eased(max(speed, own_speed + tuning.DOUBTFUL_SPEED)) if risk else inf
+        # From this speed, the ego either passes or stops before a walker gets to its track.
+        passing = 2 * self.braking * (hazard.clearance / WALKING - self.reaction_time)
+        least = tuning.PASSING_SPEED if risk else tuning.DOUBTFUL_SPEED
+        return self.eased(max(speed, passing, least))
+
+    def _stopping_for(self, hazard: Hazard, own_speed: float, room: float) -> float:
+        """Closes up gently, and always stays able to stop if the object brakes hard."""
+        delay, ahead = self.reaction_time, max(own_speed, 0)
+        planned = ahead + stopping_speed(room - ahead * delay, self.settings.planned_braking, delay)
+        if hazard.gap > 0 and ahead:  # the time to collision allows for the doubt about its speed
+            own_speed = clamp(self.now.ego_speed - hazard.gap / hazard.time_to_collision, 0, ahead)
+        room += self._own_stop(own_speed)
+        return min(stopping_speed(room, tuning.FIRM * self.braking, delay), self.eased(planned))
+
+    def _own_stop(self, speed: float) -> float:
+        """How much further away an object stops, if it began to brake as the image was taken."""
+        braking = max(self.braking, tuning.OTHERS_BRAKING)
+        return speed * abs(speed) / (2 * braking) - max(speed, 0) * self.now.lateness
+
+
+def _clearance_on_arrival(hazard: Hazard) -> float:
+    """The least clearance until the ego gets there."""
+    arrival = hazard.gap / hazard.closing_speed if hazard.closing_speed > 0 else 0.0
+    return hazard.clearance + min(hazard.clearance_rate, 0) * clamp(arrival, *tuning.FORESIGHT)
+
+
+def _least_clearance(hazard: Hazard, own_speed: float, vulnerable: bool) -> float:
+    """Below which hard braking avoids something. It does not for a vehicle that the ego is already
+    passing, nor for one that comes toward it and passes closely."""
+    if vulnerable:
+        return tuning.ELBOW_ROOM
+    return -tuning.OVERLAP if hazard.gap == 0 or own_speed < -tuning.ONCOMING else 0.0

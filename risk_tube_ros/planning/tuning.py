@@ -1,9 +1,17 @@
 """The governor's tuned numbers."""
 
-# Chosen on generated scenarios: see benchmarks/closed_loop.py.
-EMERGENCY_BRAKING = 7.0  # m/s^2; others may brake so, and the ego may for what is only possible
-PASSING_SPEED = 2.5  # m/s past a risk that stays beside the ego's own track
-AMBIGUOUS_SPEED = 5.0  # m/s; the least that a doubt or a phantom asks for
-EASING = 0.25  # m/s by which those may undercut the present speed, which is gentle braking
-ELBOW_ROOM = 1.4  # m from the path's middle to a footprint that the ego can pass
+# Chosen on generated scenarios of another seed than benchmarks/closed_loop.py reports.
+GENTLE_BRAKING = 1.5  # m/s^2, for what is only possible
+FIRM = 0.75  # share of `braking`: a risk that needs more is braked for at once
+LIKELY = {False: 0.5, True: 0.1}  # score for hard braking: without a step in state `risk`, and with
+ELBOW_ROOM = 0.3  # m of clearance that the ego needs to pass
+OVERLAP = 0.6  # m by which a vehicle that passes closely can seem to be in the way
+ONCOMING = 4.0  # m/s
+FORESIGHT = 0.7, 3.0  # s for which an object is taken to keep moving toward the path: least, most
+PASSING_SPEED = 2.5  # m/s past a risk that stays beside the ego's track
+DOUBTFUL_SPEED = 5.0  # m/s; the least that a doubt beside the track, or a phantom, asks for
 CREEP = 0.5  # m/s; a standing ego does not start for less
+
+# Common knowledge.
+OTHERS_BRAKING = 7.0  # m/s^2 that others can brake on a dry road; not the ego's `braking`
+CHILD_RANGE = 1.15 / 1.75  # of valid_range, which is for an adult

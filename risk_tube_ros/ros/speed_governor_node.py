@@ -2,29 +2,21 @@
 
 from typing import Any
 
-import numpy as np
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from sensor_msgs.msg import PointCloud2
 from std_msgs.msg import Float64, Header
 
 from risk_tube_msgs.msg import RiskTubeArray, SpeedLimit
-from risk_tube_ros.health.status import Status
 from risk_tube_ros.planning.governor import Governor, Hazard, Limit
 from risk_tube_ros.ros.base import SettingsNode, Silence
 from risk_tube_ros.ros.nav2 import obstacle_cloud
 from risk_tube_ros.settings import GovernorSettings
-from risk_tube_ros.support.arrays import Array
 
 COASTING = 1.0  # m/s above the limit that CARLA's agent may lose without its brake
 
 
-def ground(points: list[Any]) -> Array:
-    return np.array([complex(point.x, point.y) for point in points])
-
-
 def hazard_of(tube: Any) -> Hazard:
-    motion = tube.gap, tube.closing_speed, tube.size.y, ground(tube.region_centres)
-    return Hazard(tube.track_id, tube.label, tube.phantom, np.asarray(tube.states), *motion)
+    return Hazard(*(getattr(tube, name) for name in Hazard._fields))
 
 
 class SpeedGovernorNode(SettingsNode[GovernorSettings]):
@@ -45,10 +37,7 @@ class SpeedGovernorNode(SettingsNode[GovernorSettings]):
 
     def _on_tubes(self, tubes: Any) -> None:
         dt, self._frame_id = min(self._silence.seconds, 0.5), tubes.header.frame_id
-        hazards = map(hazard_of, tubes.tubes)
-        limit = self._governor.update(
-            Status(tubes.status), tubes.ego_speed, ground(tubes.corridor), hazards, dt
-        )
+        limit = self._governor.update(tubes, map(hazard_of, tubes.tubes), dt)
         self._silence.end()
         self._publish(limit, tubes)
 

@@ -83,10 +83,10 @@ class World:
         yaws = route.yaw(progress - self.scenario.driver.overhang)
         return Trajectory(np.arange(len(speeds)) * self.dt, route.at(progress), yaws, speeds)
 
-    def step(self, wanted_speed: float) -> None:
+    def step(self, wanted_speed: float, braking: float = HARDEST_BRAKING) -> None:
         """Advance one tick, as near to `wanted_speed` as brakes and engine allow."""
         wanted = (max(wanted_speed, 0) - self.speed) / self.dt
-        self.acceleration = min(max(wanted, -HARDEST_BRAKING), HARDEST_ACCELERATION)
+        self.acceleration = min(max(wanted, -braking), HARDEST_ACCELERATION)
         self.progress += (self.speed + self.acceleration * self.dt / 2) * self.dt
         self.speed += self.acceleration * self.dt
         self.tick += 1
