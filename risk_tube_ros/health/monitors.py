@@ -6,8 +6,12 @@ import numpy as np
 
 from risk_tube_ros.conformal.buffer_zones import Group
 from risk_tube_ros.conformal.online import OnlineCalibrator
+from risk_tube_ros.geometry.risk import stopping_speed
 from risk_tube_ros.geometry.road_users import USUAL_SIZE, Kind
 from risk_tube_ros.health import tuning
+from risk_tube_ros.health.boxes import ClassMonitor, FrozenBoxesMonitor, PixelMonitor, late_boxes
+from risk_tube_ros.health.mounting import MountingMonitor
+from risk_tube_ros.health.odometry import EgoSpeedMonitor, TwistMonitor
 from risk_tube_ros.health.status import Reason
 from risk_tube_ros.prediction.model import RiskModel
 from risk_tube_ros.prediction.scene import Scene
@@ -36,6 +40,13 @@ def monitors(model: RiskModel, calibrator: OnlineCalibrator) -> list[Monitor]:
         lambda now: IMAGE_REASONS.get(now.frame.source.report.fault, Reason.NONE),
         stopping_distance,
         samples,
+        late_boxes,
+        FrozenBoxesMonitor(),
+        PixelMonitor(),
+        ClassMonitor(),
+        TwistMonitor(),
+        EgoSpeedMonitor(),
+        MountingMonitor(),
     ]
 
 
@@ -47,6 +58,6 @@ def valid_range(now: Scene) -> float:
 
 
 def stopping_distance(now: Scene) -> Reason:
-    speed = max(now.ego.speed, 0.0)
-    distance = speed * tuning.REACTION + speed**2 / (2 * now.settings.braking)
-    return Reason.TOO_FAST.when(distance > valid_range(now))
+    delay = now.settings.reaction_time + now.lateness
+    fastest = stopping_speed(valid_range(now), now.settings.braking, delay)
+    return Reason.TOO_FAST.when(now.ego.speed > fastest)

@@ -1,0 +1,84 @@
+"""Monitors of the odometry: against itself, and against the boxes."""
+
+from math import remainder, tau
+
+import numpy as np
+
+from risk_tube_ros.conformal.hindsight import trusted
+from risk_tube_ros.geometry.ground import Ego
+from risk_tube_ros.health import tuning
+from risk_tube_ros.health.debounce import Debounce
+from risk_tube_ros.health.status import Reason
+from risk_tube_ros.prediction.scene import Scene
+
+
+class TwistMonitor:
+    """The twist, integrated over a stretch of time, must give the change in the pose.
+
+    One stretch that fails is a jump of the localisation, which the tracker follows.
+    """
+
+    def __init__(self) -> None:
+        self._speed, self._turn = (Debounce(*tuning.TWIST_DEBOUNCE) for _ in range(2))
+        self._start: Ego | None = None
+        self._seconds = self._distance = self._angle = 0.0
+
+    def __call__(self, now: Scene) -> Reason:
+        ego, dt = now.ego, now.frame.dt
+        self._seconds += dt
+        self._distance += ego.speed * dt
+        self._angle += ego.yaw_rate * dt
+        start = self._start if now.motion.measured and not now.frame.restarted else None
+        if not start or self._seconds > tuning.TWIST_STRETCH:
+            if start:
+                self._compare(start, ego, now.settings.camera_x)
+            self._start = ego if now.motion.measured else None
+            self._seconds = self._distance = self._angle = 0.0
+        return Reason.TWIST_MISMATCH.when(self._speed.tripped or self._turn.tripped)
+
+    def _compare(self, start: Ego, end: Ego, lever: float) -> None:
+        angle = remainder(end.yaw - start.yaw, tau)
+        moved = (end.position - start.position) / start.heading * np.exp(-0.5j * angle)
+        # A frame that is not on the rear axle slips sideways in turns.
+        slip = max(abs(moved.imag - lever * angle) - tuning.LONGEST_LEVER * abs(angle), 0)
+        pairs = (
+            (self._speed, complex(moved.real, slip), self._distance, tuning.SPEED_TOLERANCE),
+            (self._turn, angle, self._angle, tuning.YAW_RATE_TOLERANCE),
+        )
+        for debounce, by_pose, by_twist, (share, least) in pairs:
+            size, least = max(abs(by_pose), abs(by_twist)), least * self._seconds
+            if abs(by_pose - by_twist) > max(share * size, least):
+                debounce.update(tuning.TWIST_STRETCH)
+            elif size > least or not debounce.tripped:
+                debounce.update(-tuning.TWIST_STRETCH)
+            elif abs(moved) > least:  # a straight road says little about the yaw rate
+                debounce.update(-tuning.TWIST_STRETCH / 20)
+
+
+class EgoSpeedMonitor:
+    """If the ego is faster than its odometry says, all that stands seems to come toward it.
+
+    Oncoming traffic does so too, but on one side only, and with something standing nearby.
+    """
+
+    def __init__(self) -> None:
+        self._debounce = Debounce(*tuning.EGO_SPEED_DEBOUNCE)
+        self._since = np.full(2, np.inf)  # s since something came on the left, and on the right
+
+    def __call__(self, now: Scene) -> Reason:
+        tracks, at, dt = now.tracks, now.frenet, now.frame.dt
+        known = (tracks.age > tuning.SETTLED_AGE) & trusted(now) & now.motion.measured
+        known &= at.centres.real < tuning.SETTLED_RANGE
+        along, speed = at.velocities.real[known], np.abs(at.velocities[known])
+        least = np.maximum(tuning.COMING[tracks.kinds[known]], 0.6 * abs(now.ego.speed))
+        coming, left = (along < -least) & (along < -0.97 * speed), at.left[known]
+        self._since += dt
+        self._since[[(left[coming] > 1).any(), (left[coming] < -1).any()]] = 0
+        if (speed < least / 2).any():
+            self._since[:] = np.inf
+            evidence = -5 * dt
+        elif coming.any() and self._since.max() < tuning.BOTH_SIDES_WITHIN:
+            evidence = dt
+        else:
+            evidence = -dt
+        return Reason.ODOMETRY_MISMATCH.when(self._debounce.update(evidence))
