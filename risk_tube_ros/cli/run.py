@@ -12,7 +12,7 @@ from risk_tube_ros.drawing.overlay import annotated
 from risk_tube_ros.drawing.video import video_file
 from risk_tube_ros.drives.settings import DriveSettings
 from risk_tube_ros.drives.sources import open_drive, with_detections
-from risk_tube_ros.health.status import Status
+from risk_tube_ros.health.status import Reason, Status
 from risk_tube_ros.sensing.frame import Frame
 from risk_tube_ros.settings import VehicleSettings
 from risk_tube_ros.support.arrays import Array
@@ -46,6 +46,7 @@ def main(options: Options) -> None:
     needs_images = bool(pipeline.model.encoder) or bool(options.video)
     drive = with_detections(open_drive(options.input, options, needs_images), options)
     statuses, faults = Counter[Status](), Counter[str]()
+    failures = 0
     with ExitStack() as stack:
         frames = drive.frames()
         if not needs_images:  # which would take longer to pass on than to read
@@ -62,6 +63,7 @@ def main(options: Options) -> None:
             statuses[result.status] += 1
             if result.reasons and len(faults) < 100:
                 faults[result.status_reason] += 1
+            failures += bool(result.reasons & Reason.FAILURE)
             if lines:
                 lines.write(orjson.dumps(result.record(), option=JSON_LINE))
                 lines.flush()
@@ -73,6 +75,8 @@ def main(options: Options) -> None:
             raise InputError(f"{options.input} has no usable frame: {fault or 'it is empty'}")
     counts = ", ".join(f"{count} {status.name.lower()}" for status, count in statuses.most_common())
     print(f"Frames: {counts}{f' ({fault})' * bool(fault)}", file=sys.stderr)
+    if failures:
+        raise InputError(f"{failures} frames could not be processed: report the error above")
 
 
 def _picture(frame: Frame, result: Result, vehicle: VehicleSettings) -> Array:

@@ -14,8 +14,7 @@ def survived(node: Node, consequence: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        if node.context.ok():  # or else the shutdown came in the middle of the block
-            node.get_logger().warning(f"{consequence}: {error}", throttle_duration_sec=2)
+        node.get_logger().warning(f"{consequence}: {error}", throttle_duration_sec=2)
 
 
 class Input:

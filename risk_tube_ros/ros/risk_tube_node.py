@@ -1,5 +1,6 @@
 """risk_tube_node: converts messages, calls the pipeline, and converts back."""
 
+import logging
 import time
 from array import array
 from collections import deque
@@ -59,6 +60,7 @@ class RiskTubeNode(SettingsNode[RiskNodeSettings]):
         self._last = self._pipeline.stale(0, Reason.NO_DETECTIONS, "")
         self._figures: dict[str, float] = {"late frames dropped": 0}
         self._failures: set[str] = set()
+        logging.getLogger(Pipeline.__module__).disabled = True  # failures go to ROS's log instead
 
         self._tubes = self.create_publisher(RiskTubeArray, "risk_tubes", 1)
         self._markers = self.create_publisher(MarkerArray, "risk_tubes/markers", 1)

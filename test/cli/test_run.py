@@ -5,7 +5,9 @@ import cv2
 import pytest
 from scenes import CROSSING, bag_of, drive, lines, real_tubes
 
-from risk_tube_ros.prediction.model import SHIPPED
+from risk_tube_ros.cli import run
+from risk_tube_ros.prediction.model import SHIPPED, Model
+from risk_tube_ros.support.errors import InputError
 
 
 @pytest.fixture
@@ -79,8 +81,21 @@ def test_in_the_sample_drive_a_phantom_precedes_the_pedestrian_and_then_a_car_cu
     assert "person" in risks[42]
     assert risks[112] & {"car", "truck"}  # as it crosses into the lane
     assert all(real_tubes(record) for record in records[106:])
+    overtaking = [tube for record in records[68:80] for tube in real_tubes(record)]
+    assert not any("risk" in tube["states"] for tube in overtaking)
 
 
 def test_doctor_passes_here_and_names_a_fault(cli):
     assert "FAIL" not in cli("doctor")
     assert "1 of 6 checks failed" in cli("doctor", "--detector", "missing.onnx", fails=True)
+
+
+def test_a_frame_that_fails_ends_the_run_non_zero_and_loses_no_line(bag, tmp_path, monkeypatch):
+    predict = Model.predict
+    monkeypatch.setattr(
+        Model, "predict", lambda *own: predict(*own) if own[1].now.stamp != 1001 else 1 / 0
+    )
+    output = tmp_path / "tubes.jsonl"
+    with pytest.raises(InputError, match="1 frames could not be processed"):
+        run.main(run.Options(input=bag, output=output, video=tmp_path / "tubes.avi"))
+    assert [record["status"] for record in lines(output.read_text())].count("ok") == 14
