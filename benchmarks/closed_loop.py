@@ -136,12 +136,12 @@ def drive(world: World, limit_for: Callable[[World], float], vehicle: TubeSettin
     return [crashed, close and not crashed, needless, metres]
 
 
-def scenario_of(index: int, seed: int = SEED) -> Scenario:
-    return random_scenario(np.random.default_rng([seed, index]), TICK)
+def scenario_of(index: int, seed: int = SEED, hard_cases: bool = False) -> Scenario:
+    return random_scenario(np.random.default_rng([seed, index]), TICK, hard_cases=hard_cases)
 
 
 def simulated(options: argparse.Namespace, quantiles: Array, index: int) -> Array:
-    scenario, rows = scenario_of(index, options.seed), []
+    scenario, rows = scenario_of(index, options.seed, options.hard_cases), []
     vehicle = TubeSettings(braking=options.braking, reaction_time=options.reaction_time)
     for name in options.methods:
         world, rng = World(scenario), np.random.default_rng([options.seed, index, 1])
@@ -187,6 +187,7 @@ def main() -> None:
     parser.add_argument("methods", nargs="*")
     parser.add_argument("--scenarios", type=int, default=500)
     parser.add_argument("--seed", type=int, default=SEED)
+    parser.add_argument("--hard-cases", action="store_true", help="with the generator's too")
     parser.add_argument("--braking", type=float, default=VEHICLE.braking)
     parser.add_argument("--reaction-time", type=float, default=VEHICLE.reaction_time)
     parser.add_argument("--metadrive", help="the interpreter of MetaDrive's environment")

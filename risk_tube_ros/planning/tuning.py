@@ -1,7 +1,7 @@
 """The governor's tuned numbers."""
 
 # Chosen on generated scenarios of another seed than benchmarks/closed_loop.py reports.
-GENTLE_BRAKING = 1.5  # m/s^2, for what is only possible
+GENTLE_BRAKING = 1.7  # m/s^2, for what is only possible
 FIRM = 0.75  # share of `braking`: a risk that needs more is braked for at once
 LIKELY = {False: 0.5, True: 0.1}  # score for hard braking: without a step in state `risk`, and with
 ELBOW_ROOM = 0.3  # m of clearance that the ego needs to pass

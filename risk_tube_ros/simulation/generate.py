@@ -35,12 +35,15 @@ BLIND, TIMED_PLAN, ROUTE = 0.1, 0.22, 0.06  # shares of drives
 
 
 def random_scenario(
-    rng: Generator, tick: float, hazards: Sequence[Hazard] | None = None
+    rng: Generator, tick: float, hazards: Sequence[Hazard] | None = None, hard_cases: bool = True
 ) -> Scenario:
-    roads = random_roads(rng, np.arange(round(DURATION / tick) + 1) * tick)
+    """`hard_cases` are long bends, unusual bodies, vehicles alongside and lorries up close."""
+    roads = random_roads(
+        rng, np.arange(round(DURATION / tick) + 1) * tick, hard_cases and hazards is None
+    )
     actors: list[Actors] = []
     subjects = {}
-    for hazard in random_hazards(rng, roads) if hazards is None else hazards:
+    for hazard in random_hazards(rng, roads, hard_cases) if hazards is None else hazards:
         subjects[len(actors)] = hazard.__name__
         actors += hazard(rng, roads, rng.uniform(4, 11))
     staged = len(actors)

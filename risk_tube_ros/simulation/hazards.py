@@ -8,7 +8,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.random import Generator
 
-from risk_tube_ros.geometry.road_users import Kind
+from risk_tube_ros.geometry.road_users import ON_WHEELS, Kind
 from risk_tube_ros.simulation.actors import (
     VAN,
     Actors,
@@ -21,6 +21,7 @@ from risk_tube_ros.simulation.actors import (
 from risk_tube_ros.simulation.lines import Line, ramp, waves
 from risk_tube_ros.simulation.roads import Roads
 from risk_tube_ros.simulation.traffic import vehicle
+from risk_tube_ros.tracking.bodies import KINDS, SIZES, SPREADS
 
 Hazard = Callable[[Generator, Roads, float], list[Actors]]
 
@@ -156,6 +157,31 @@ def slow_in_lane(rng: Generator, roads: Roads, when: float) -> list[Actors]:
     return [actor(kind, random_size(rng, kind), roads.route.at(along, left), 0.0)]
 
 
+def small_in_lane(rng: Generator, roads: Roads, when: float) -> list[Actors]:
+    """A child, a seated or lying person, an animal or the like, which may go below the view."""
+    body = rng.choice(np.flatnonzero(~ON_WHEELS[KINDS])[2:])  # the first two are the usual ones
+    size = np.maximum(SIZES[body] + SPREADS[body] * rng.normal(0, 0.7, 3), SIZES[body] / 2)
+    at = complex(_ahead(rng, roads, when), rng.normal(0, 0.8))
+    return [standing(Kind(KINDS[body]), size, roads.route, at, 0.0, len(roads.times))]
+
+
+def alongside(rng: Generator, roads: Roads, when: float) -> list[Actors]:
+    """A vehicle in the next lane that overtakes, is overtaken or stays abreast."""
+    kind = Kind(rng.choice([Kind.CAR, Kind.TRUCK, Kind.BUS]))
+    along = roads.progress + rng.uniform(-2, 4) + rng.choice([-3, 0, 3]) * (roads.times - when)
+    left = rng.choice([-1, 1]) * rng.uniform(3, 4)
+    return [
+        actor(kind, random_size(rng, kind), roads.route.at(along, left), roads.route.yaw(along))
+    ]
+
+
+def stopped_lorry(rng: Generator, roads: Roads, when: float) -> list[Actors]:
+    """It fills the view once the ego has closed up, and some detectors then lose it."""
+    size = random_size(rng, kind := Kind(rng.choice([Kind.TRUCK, Kind.BUS])))
+    at = complex(_ahead(rng, roads, when - 3) + size[0], rng.normal(0, 0.3))
+    return [standing(kind, size, roads.route, at, 0.0, len(roads.times))]
+
+
 # Each with its weight, and the highest ego speed at which it happens.
 HAZARDS: dict[Hazard, tuple[float, float]] = {
     crossing_pedestrian: (3, 17), hidden_pedestrian: (2.5, 15), crossing_vehicle: (1.2, 20),
@@ -163,9 +189,13 @@ HAZARDS: dict[Hazard, tuple[float, float]] = {
     braking_lead: (1, 99), oncoming_turn: (0.6, 17), stopped_vehicle: (1, 25), debris: (1.2, 25),
     slow_in_lane: (1, 17),
 }  # fmt: skip
+HARD_CASES: dict[Hazard, tuple[float, float]] = {
+    small_in_lane: (1.5, 15), alongside: (1.2, 99), stopped_lorry: (0.4, 15),
+}  # fmt: skip
 
 
-def random_hazards(rng: Generator, roads: Roads) -> list[Hazard]:
-    weights = np.array([weight * (roads.wish.max() < top) for weight, top in HAZARDS.values()])
+def random_hazards(rng: Generator, roads: Roads, hard_cases: bool) -> list[Hazard]:
+    table = HAZARDS | HARD_CASES if hard_cases else HAZARDS
+    weights = np.array([weight * (roads.wish.max() < top) for weight, top in table.values()])
     count = rng.choice(4, p=[0.42, 0.33, 0.18, 0.07])
-    return [list(HAZARDS)[i] for i in rng.choice(len(HAZARDS), count, p=weights / weights.sum())]
+    return [list(table)[i] for i in rng.choice(len(table), count, p=weights / weights.sum())]

@@ -10,6 +10,7 @@ from risk_tube_ros.simulation.lines import Line, ramp, waves
 from risk_tube_ros.support.arrays import Array
 
 CORNERING = 2.2  # m/s^2
+LONG_BENDS = 0.1  # share of roads
 
 
 class Place(Enum):
@@ -47,7 +48,7 @@ class Roads:
         return float(progress), float(speed)
 
 
-def random_roads(rng: Generator, times: Array) -> Roads:
+def random_roads(rng: Generator, times: Array, long_bends: bool) -> Roads:
     place = list(Place)[rng.choice(len(Place), p=[place.value[0] for place in Place])]
     _, slowest, fastest, bendiness = place.value
     cruise, lane = rng.uniform(slowest, fastest), rng.uniform(2.3 if fastest < 20 else 3, 3.8)
@@ -56,6 +57,8 @@ def random_roads(rng: Generator, times: Array) -> Roads:
     along = np.arange(-60.0, 1.2 * reach + 160)
 
     curvature = bendiness * rng.exponential() * waves(rng, along, 60 + 18 * cruise)
+    if long_bends and rng.random() < LONG_BENDS:
+        curvature += rng.uniform(-1, 1) * min(CORNERING / cruise**2, 1 / 30)
     junction, turn, radius = None, 0.0, rng.uniform(7, 20)
     if place is Place.LIGHTS:
         junction = float(wish[: wish.argmin()].sum() * times[1]) + rng.uniform(9, 20)
