@@ -150,9 +150,9 @@ class GovernorSettings(Settings):
     max_speed: Annotated[float, LIVE] = Field(13.9, gt=0, le=90)
     """The limit on a clear road, in m/s."""
     degraded_speed: Annotated[float, LIVE] = Field(5.0, ge=0, le=90)
-    """The limit while the status is DEGRADED, in m/s."""
+    """The limit while the status is DEGRADED for another reason than TOO_FAST, in m/s."""
     planned_braking: Annotated[float, LIVE] = Field(3.0, ge=0.5, le=12)
-    """The braking that is planned for steps in state `risk`, in m/s^2."""
+    """The braking that is planned for closing up to a risk, and for DEGRADED, in m/s^2."""
     braking: Annotated[float | None, LIVE] = Field(None, ge=0.5, le=12)
     """By default the risk node's, which comes with the tubes."""
     reaction_time: Annotated[float | None, LIVE] = Field(None, ge=0, le=3)
