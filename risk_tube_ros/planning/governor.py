@@ -5,12 +5,12 @@ confirmed, likely and in the way is braked for hard, and only when gentler braki
 """
 
 from collections.abc import Iterable, Iterator
-from math import inf
+from math import inf, sqrt
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from risk_tube_ros.geometry.risk import State, stopping_speed
+from risk_tube_ros.geometry.risk import STANDING, State, stopping_speed
 from risk_tube_ros.geometry.road_users import VULNERABLE
 from risk_tube_ros.health.status import Reason, Status
 from risk_tube_ros.planning import tuning
@@ -139,8 +139,9 @@ class _Step(NamedTuple):
             self.now.ego_speed - hazard.closing_speed,
             hazard.gap - self.settings.standoff,
         )
-        clearance, vulnerable = _clearance_on_arrival(hazard), VULNERABLE[kind_of(hazard.label)]
-        likely = hazard.remembered or max(hazard.scores) > tuning.LIKELY[risk]
+        vulnerable = VULNERABLE[kind_of(hazard.label)]
+        clearance = _clearance_on_arrival(hazard, tuning.PASSING_TIME * (vulnerable and risk))
+        likely = risk or max(hazard.scores) > tuning.LIKELY
         trusted = likely and not hazard.tentative and not hazard.phantom
         if trusted and clearance < _least_clearance(hazard, own_speed, vulnerable):
             return self._stopping_for(hazard, own_speed, room)
@@ -154,13 +155,18 @@ class _Step(NamedTuple):
             return self.eased(max(speed, own_speed + tuning.DOUBTFUL_SPEED)) if risk else inf
         # From this speed, the ego either passes or stops before a walker gets to its track.
         passing = 2 * self.braking * (hazard.clearance / WALKING - self.reaction_time)
-        least = tuning.PASSING_SPEED if risk else tuning.DOUBTFUL_SPEED
-        return self.eased(max(speed, passing, least))
+        if not risk:
+            return self.eased(max(speed, passing, tuning.DOUBTFUL_SPEED))
+        walks_up = own_speed < -STANDING and hazard.clearance < tuning.ARMS_LENGTH
+        passing = max(passing, own_speed, 0 if walks_up else tuning.PASSING_SPEED)
+        return self.eased(sqrt(passing**2 + 2 * tuning.GENTLE_BRAKING * max(room, 0)))
 
     def _stopping_for(self, hazard: Hazard, own_speed: float, room: float) -> float:
         """Closes up gently, and always stays able to stop if the object brakes hard."""
         delay, ahead = self.reaction_time, max(own_speed, 0)
-        planned = ahead + stopping_speed(room - ahead * delay, self.settings.planned_braking, delay)
+        spare = room - ahead * max(delay, tuning.HEADWAY)
+        closing = stopping_speed(spare, self.settings.planned_braking, delay)
+        planned = ahead + closing + min(spare, 0) * tuning.FALLING_BACK * bool(ahead)
         if hazard.gap > 0 and ahead:  # the time to collision allows for the doubt about its speed
             own_speed = clamp(self.now.ego_speed - hazard.gap / hazard.time_to_collision, 0, ahead)
         room += self._own_stop(own_speed)
@@ -172,10 +178,11 @@ class _Step(NamedTuple):
         return speed * abs(speed) / (2 * braking) - max(speed, 0) * self.now.lateness
 
 
-def _clearance_on_arrival(hazard: Hazard) -> float:
-    """The least clearance until the ego gets there."""
+def _clearance_on_arrival(hazard: Hazard, passing: float) -> float:
+    """The least clearance until the ego gets there, and for `passing` s more."""
     arrival = hazard.gap / hazard.closing_speed if hazard.closing_speed > 0 else 0.0
-    return hazard.clearance + min(hazard.clearance_rate, 0) * clamp(arrival, *tuning.FORESIGHT)
+    seconds = clamp(arrival + passing, *tuning.FORESIGHT)
+    return hazard.clearance + min(hazard.clearance_rate, 0) * seconds
 
 
 def _least_clearance(hazard: Hazard, own_speed: float, vulnerable: bool) -> float:

@@ -3,11 +3,15 @@
 # Chosen on generated scenarios of another seed than benchmarks/closed_loop.py reports.
 GENTLE_BRAKING = 1.7  # m/s^2, for what is only possible
 FIRM = 0.75  # share of `braking`: a risk that needs more is braked for at once
-LIKELY = {False: 0.5, True: 0.1}  # score for hard braking: without a step in state `risk`, and with
+LIKELY = 0.5  # score from which an object without a step in state `risk` is braked for hard
+HEADWAY = 1.8  # s behind a vehicle, which may hide another that stands
+FALLING_BACK = 0.25  # m/s below its speed for each m that is lacking
 ELBOW_ROOM = 0.3  # m of clearance that the ego needs to pass
 OVERLAP = 0.6  # m by which a vehicle that passes closely can seem to be in the way
 ONCOMING = 4.0  # m/s
 FORESIGHT = 0.7, 3.0  # s for which an object is taken to keep moving toward the path: least, most
+PASSING_TIME = 0.6  # s more, for a person, who could walk into the ego's flank
+ARMS_LENGTH = 1.0  # m of clearance within which the ego waits for somebody who walks up to it
 PASSING_SPEED = 2.5  # m/s past a risk that stays beside the ego's track
 DOUBTFUL_SPEED = 5.0  # m/s; the least that a doubt beside the track, or a phantom, asks for
 CREEP = 0.5  # m/s; a standing ego does not start for less

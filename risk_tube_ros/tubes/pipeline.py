@@ -29,6 +29,7 @@ from risk_tube_ros.tubes.result import Result, Tubes
 from risk_tube_ros.tubes.smoothing import Hold, merge_phantoms, with_certain_risks
 
 CORRIDOR_POINTS = np.linspace(0, 1, 7)
+SURE = 0.9  # score at which a track with a second box is not tentative; by judgement
 log = logging.getLogger(__name__)
 
 
@@ -135,15 +136,17 @@ class Pipeline:
         extra = self._extension.margins(features, kinds, None, settings.containment)
         widths, heights = 1 + extra[:, 0] + extra[:, 2], 1 + extra[:, 1] + extra[:, 3]
         bumpers = bumper + now.lateness * np.maximum(estimates.closing_speeds, 0)  # by now
+        scores = 0.5 + 0.5 * np.tanh(decision.prediction.logits / 2)
+        sure = (scores.max(1) > SURE) & (tracks.hits > 1)
         return Tubes(
             track_id=tracks.ids,
             label=tracks.labels,
             category=decision.prediction.categories,
             phantom=tracks.phantom,
             occluder_id=tracks.occluders,
-            tentative=tracks.tentative,
+            tentative=tracks.tentative & ~sure,
             remembered=tracks.remembered & (tracks.time_since_update > MISSED),
-            scores=0.5 + 0.5 * np.tanh(decision.prediction.logits / 2),
+            scores=scores,
             states=decision.states,
             box=tracks.boxes,
             extended_box=extended(tracks.boxes, extra, bounds),
