@@ -142,6 +142,9 @@ class _Step(NamedTuple):
         vulnerable = VULNERABLE[kind_of(hazard.label)]
         clearance = _clearance_on_arrival(hazard, tuning.PASSING_TIME * (vulnerable and risk))
         likely = risk or max(hazard.scores) > tuning.LIKELY
+        if _on_collision_course(hazard):
+            clearance = min(clearance, -tuning.OVERLAP)
+            likely |= hazard.clearance_rate**2 > 2 * tuning.YIELDING * hazard.clearance
         trusted = likely and not hazard.tentative and not hazard.phantom
         if trusted and clearance < _least_clearance(hazard, own_speed, vulnerable):
             return self._stopping_for(hazard, own_speed, room)
@@ -154,7 +157,8 @@ class _Step(NamedTuple):
         if not hazard.phantom and not vulnerable:
             return self.eased(max(speed, own_speed + tuning.DOUBTFUL_SPEED)) if risk else inf
         # From this speed, the ego either passes or stops before a walker gets to its track.
-        passing = 2 * self.braking * (hazard.clearance / WALKING - self.reaction_time)
+        seconds = hazard.clearance / WALKING + tuning.SETTING_OFF * (not risk)
+        passing = 2 * self.braking * (seconds - self.reaction_time)
         if not risk:
             return self.eased(max(speed, passing, tuning.DOUBTFUL_SPEED))
         walks_up = own_speed < -STANDING and hazard.clearance < tuning.ARMS_LENGTH
@@ -185,9 +189,18 @@ def _clearance_on_arrival(hazard: Hazard, passing: float) -> float:
     return hazard.clearance + min(hazard.clearance_rate, 0) * seconds
 
 
+def _on_collision_course(hazard: Hazard) -> bool:
+    """Whether it crosses quickly, and is neither clear of the path nor short of it in time."""
+    if hazard.clearance_rate > -tuning.CROSSING or hazard.closing_speed <= 0:
+        return False
+    covered = -hazard.clearance_rate * hazard.gap / hazard.closing_speed
+    return covered - tuning.CROSSED < hazard.clearance < covered * tuning.FURTHEST
+
+
 def _least_clearance(hazard: Hazard, own_speed: float, vulnerable: bool) -> float:
-    """Below which hard braking avoids something. It does not for a vehicle that the ego is already
-    passing, nor for one that comes toward it and passes closely."""
+    """Below which hard braking avoids something. It does not for a vehicle that is alongside or
+    pulls away, nor for one that comes toward the ego and passes closely."""
     if vulnerable:
         return tuning.ELBOW_ROOM
-    return -tuning.OVERLAP if hazard.gap == 0 or own_speed < -tuning.ONCOMING else 0.0
+    passes = hazard.gap == 0 or hazard.closing_speed < 0 or own_speed < -tuning.ONCOMING
+    return -tuning.OVERLAP if passes else 0.0

@@ -48,8 +48,8 @@ class Tracks(Rows):
         count = len(known[0])
         history = [np.zeros((count, 4)), np.ones(count, int), *np.zeros((2, count))]
         history += [np.full(count, NO_OCCLUDER), np.zeros(count, bool), np.zeros(count)]
-        history += [np.zeros(count, complex), np.zeros((count, 3))]
-        return cls(*known, *history, np.ones(count))
+        history += [np.zeros(count, complex), np.zeros((count, 3)), np.ones(count)]
+        return cls(*known, *history)
 
     @property
     def kinds(self) -> Array:
