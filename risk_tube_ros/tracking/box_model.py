@@ -120,7 +120,7 @@ def box_noise(rays: Array, kinds: Array, camera: Camera) -> Array:
 def first_guess(
     rays: Array, bodies: Array, ego: Ego, camera: Camera, tilt: float, bend: float = 0.0
 ) -> Array:
-    """(N, STATES) standing bodies that roughly make these ray boxes, on a road of this `bend`."""
+    """(N, STATES) bodies that roughly make these ray boxes, on a road of this `bend`."""
     cut = cut_edges(rays, camera)
     below = np.tan(np.arctan(rays[:, 1::2] + tilt) + camera.pitch)  # of the top and the bottom
     size, spread = SIZES[bodies], SPREADS[bodies]
@@ -154,7 +154,12 @@ def first_guess(
         x[best] + 1j * y[best], near_face, rays, size, cut & (np.abs(road) < 0.3)[:, None], camera
     )
     centre = ego.to_world(centre)
-    return columns(centre.real, centre.imag, 0, 0, yaws[best] + ego.yaw, *size.T, 0)
+    # What stands leaves the picture at its side. A vehicle that comes in there keeps up.
+    entering = ON_WHEELS[KINDS[bodies]] & cut[:, ::2].any(1) & (cut[:, 1] | cut[:, 3])
+    velocity = ego.speed * ego.heading * entering
+    return columns(
+        centre.real, centre.imag, velocity.real, velocity.imag, yaws[best] + ego.yaw, *size.T, 0
+    )
 
 
 def _beside(

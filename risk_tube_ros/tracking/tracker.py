@@ -23,7 +23,7 @@ from risk_tube_ros.tracking.box_model import (
     expected_boxes,
     first_guess,
 )
-from risk_tube_ros.tracking.constraints import NoSideSlip, UsualSize
+from risk_tube_ros.tracking.constraints import KeepsLane, NoSideSlip, UsualSize
 from risk_tube_ros.tracking.management import survivors
 from risk_tube_ros.tracking.pitch import PitchEstimator
 from risk_tube_ros.tracking.tracks import (
@@ -117,8 +117,9 @@ class Tracker:
         edges.innovation += VERTICAL * pitch.bounce(edges, covariance[rows] + edges.noise)
         edges.noise = edges.noise * clamp(tuning.NOISE_MEMORY / dt, 1, 10)
         bodies = tracks.bodies[rows]
-        rolling = NoSideSlip(states, ON_WHEELS[kinds] & motion.measured, dt)
-        models = edges, UsualSize(states, bodies, dt), rolling
+        rolling, cut = ON_WHEELS[kinds] & motion.measured, cut_edges(own.rays, camera)
+        alongside = KeepsLane(states, rolling & cut[:, ::2].any(1) & cut[:, 3], motion.ego, dt)
+        models = edges, UsualSize(states, bodies, dt), NoSideSlip(states, rolling, dt), alongside
         belief = kalman.update(states, tracks.covariances[rows], bodies, *models)
         tracks.states[rows], tracks.covariances[rows] = belief
         drift = (centres_of(belief[0]) - centres_of(states)) / dt - tracks.drifts[rows]
