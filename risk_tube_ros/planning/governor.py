@@ -148,6 +148,8 @@ class _Step(NamedTuple):
         trusted = likely and not hazard.tentative and not hazard.phantom
         if trusted and clearance < _least_clearance(hazard, own_speed, vulnerable):
             return self._stopping_for(hazard, own_speed, room)
+        if clearance < -tuning.OVERLAP and own_speed > tuning.DRIVING:
+            return self.eased(self._following(own_speed, room))
 
         # What only may get in the way is not also taken to come at the ego.
         room += self._own_stop(max(own_speed, 0))
@@ -167,14 +169,21 @@ class _Step(NamedTuple):
 
     def _stopping_for(self, hazard: Hazard, own_speed: float, room: float) -> float:
         """Closes up gently, and always stays able to stop if the object brakes hard."""
-        delay, ahead = self.reaction_time, max(own_speed, 0)
-        spare = room - ahead * max(delay, tuning.HEADWAY)
-        closing = stopping_speed(spare, self.settings.planned_braking, delay)
-        planned = ahead + closing + min(spare, 0) * tuning.FALLING_BACK * bool(ahead)
+        ahead, planned = max(own_speed, 0), self._following(own_speed, room)
         if hazard.gap > 0 and ahead:  # the time to collision allows for the doubt about its speed
             own_speed = clamp(self.now.ego_speed - hazard.gap / hazard.time_to_collision, 0, ahead)
         room += self._own_stop(own_speed)
-        return min(stopping_speed(room, tuning.FIRM * self.braking, delay), self.eased(planned))
+        firm = stopping_speed(room, tuning.FIRM * self.braking, self.reaction_time)
+        return min(firm, self.eased(planned))
+
+    def _following(self, own_speed: float, room: float) -> float:
+        """The speed that closes up to the headway behind an object, or falls back to it."""
+        ahead, delay = max(own_speed, 0), self.reaction_time
+        spare = room - ahead * max(delay, tuning.HEADWAY)
+        if spare < 0:
+            return ahead + spare * tuning.FALLING_BACK * bool(ahead)
+        delay += tuning.CLOSING_UP * min(ahead / tuning.DRIVING, 1)
+        return ahead + stopping_speed(spare, self.settings.planned_braking, delay)
 
     def _own_stop(self, speed: float) -> float:
         """How much further away an object stops, if it began to brake as the image was taken."""
@@ -202,5 +211,5 @@ def _least_clearance(hazard: Hazard, own_speed: float, vulnerable: bool) -> floa
     pulls away, nor for one that comes toward the ego and passes closely."""
     if vulnerable:
         return tuning.ELBOW_ROOM
-    passes = hazard.gap == 0 or hazard.closing_speed < 0 or own_speed < -tuning.ONCOMING
+    passes = hazard.gap == 0 or hazard.closing_speed < 0 or own_speed < -tuning.DRIVING
     return -tuning.OVERLAP if passes else 0.0

@@ -12,7 +12,7 @@ from risk_tube_ros.cli.main import COMMANDS
 from risk_tube_ros.cli.options import parse
 from risk_tube_ros.cli.run import Options
 from risk_tube_ros.ros.wiring import CONFIG
-from risk_tube_ros.settings import NODE_SETTINGS, checked
+from risk_tube_ros.settings import NODE_SETTINGS, TubeSettings, checked
 from risk_tube_ros.support.errors import InputError
 from tools.reference import reference
 
@@ -70,7 +70,8 @@ def test_any_config_is_read_or_refused_in_one_line(tmp_path, text):
 
 @pytest.mark.parametrize("kind", NODE_SETTINGS.values())
 def test_the_shipped_parameter_files_suit_every_node(kind):
-    assert checked(kind, read_config(CONFIG / "risk_tube.yaml")) == kind()
+    vehicle = TubeSettings().model_dump(include={"braking", "reaction_time"})
+    assert checked(kind, read_config(CONFIG / "risk_tube.yaml")) == checked(kind, vehicle)
     assert isinstance(checked(kind, read_config(CONFIG / "carla.yaml")), kind)
 
 

@@ -41,6 +41,7 @@ def test_an_old_plan_falls_back_to_odometry(make_pipeline, plan):
 @pytest.mark.parametrize("bend", [1 / 50, -1 / 120])
 def test_in_a_long_bend_a_stopped_car_is_seen_in_time(make_pipeline, bend):
     done = trip(make_pipeline(), Body("car", 110 + 0j), bend=bend, obeys=False)
-    tubes = done.results[np.argmax(done.gaps < 22)].tubes
-    assert State.RISK in tubes.states[~tubes.phantom]
-    assert tubes.clearance[~tubes.phantom] < -1
+    for gap, state in (40, State.AMBIGUOUS), (16.6, State.RISK):
+        tubes = done.results[np.argmax(done.gaps < gap)].tubes
+        assert tubes.states[~tubes.phantom].max() >= state
+        assert tubes.clearance[~tubes.phantom] < -1

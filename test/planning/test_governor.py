@@ -52,7 +52,8 @@ def test_it_counts_on_the_risk_nodes_braking_unless_it_is_given_its_own():
     weak, slow = replace(NOW, braking=2), replace(NOW, reaction_time=1.5)
     assert limit(weak) == limit(settings={"braking": 2}) < limit()
     assert limit(slow) == limit(settings={"reaction_time": 1.5}) < limit()
-    assert limit(replace(NOW, lateness=0.4), closing_speed=1) < limit(closing_speed=1)
+    close = {"gap": 6, "closing_speed": 1, "dt": 0.1}
+    assert limit(replace(NOW, lateness=0.4), **close) < limit(**close)
 
 
 def test_doubt_about_the_input_means_less_speed():
@@ -77,6 +78,15 @@ def test_it_closes_up_to_a_standing_car_without_oscillating(make_pipeline):
     assert speeds.max() > 10 and speeds[-50:].max() == 0
     assert 1 < gaps[-1] < 5
     assert np.diff(speeds[speeds.argmax() :]).clip(0).sum() < 1.5
+
+
+@pytest.mark.parametrize(
+    "label, size, speed", [("car", (1.8, 4.3, 1.5), 10), ("bicycle", (0.5, 1.8, 1.7), 4.5)]
+)
+def test_it_gives_way_to_what_crosses_at_a_constant_bearing(make_pipeline, label, size, speed):
+    body = Body(label, 90 + 6j * speed, -1j * speed, size)
+    done = trip(make_pipeline(), body, speed=14.5, seconds=9)
+    assert done.gaps[66] > 1
 
 
 def test_it_follows_a_slower_car_steadily(make_pipeline):
