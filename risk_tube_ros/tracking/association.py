@@ -15,14 +15,15 @@ COMPATIBLE = np.equal.outer(VULNERABLE, VULNERABLE) | _either_unknown
 
 
 def associate(
-    tracks: Tracks, covariance: Array, found: Array, kinds: Array, dt: float
+    tracks: Tracks, expected: Array, covariance: Array, boxes: Boxes, dt: float
 ) -> tuple[Array, Array]:
-    """Matching rows of the tracks, with their expected boxes, and of the `found` ray boxes.
+    """Matching rows of the tracks, with their `expected` ray boxes, and of the boxes.
 
     Overlap alone loses fast objects at low frame rates. The filter's uncertainty alone lets a
     track that is leaving the picture take any newcomer's box. So either may match, within reason.
+    So may a box that has hardly moved: no body fits one around two people, or a person and a pram.
     """
-    expected = tracks.rays
+    found, kinds = boxes.rays, boxes.kinds
     jitter = (tuning.JITTER * (expected[:, 3] - expected[:, 1])) ** 2 + 1e-6
     covariance = covariance + jitter[:, None, None] * np.eye(4)
     innovation = found - expected[:, None]
@@ -38,6 +39,7 @@ def associate(
         < tuning.REACH * dt * heights
     )
     likely &= (tracks.time_since_update < tuning.RECENT_FRAMES * dt)[:, None] | (overlap > 0.1)
+    likely |= iou(tracks.rays[:, None], found) > tuning.SAME_BOX
 
     own = tracks.kinds
     allowed = (likely | (overlap > tuning.SURE_OVERLAP)) & COMPATIBLE[own][:, kinds]

@@ -93,14 +93,17 @@ def expected_boxes(states: Array, ego: Ego, camera: Camera, tilt: float) -> tupl
     levers = states[:, LENGTH, None] * shares.real + 1j * states[:, WIDTH, None] * shares.imag
     jacobian = np.zeros((len(states), 4, STATES))
     jacobian[..., X], jacobian[..., Y] = in_world.real, -in_world.imag
-    # From the side, a box's width has a kink in the yaw, where a filter would get stuck.
-    end_on = np.cos(np.angle(axis / ground.mean(1, keepdims=True))) ** 2
-    jacobian[..., YAW] = -(in_body * levers).imag * end_on
+    jacobian[..., YAW] = -(in_body * levers).imag
     jacobian[..., LENGTH] = in_body.real * shares.real
     jacobian[..., WIDTH] = -in_body.imag * shares.imag
     jacobian[..., HEIGHT] = (rays * down - level * VERTICAL) / depth * is_top
     jacobian[..., TILT] = -VERTICAL
     return rays - (tilt + states[:, TILT, None]) * VERTICAL, jacobian
+
+
+def end_on(states: Array, ego: Ego) -> Array:
+    """1 for a body that is seen from its front or back, down to 0 from its side."""
+    return np.cos(states[:, YAW] - np.angle(centres_of(states) - ego.position)) ** 2
 
 
 def box_noise(rays: Array, kinds: Array, camera: Camera) -> Array:

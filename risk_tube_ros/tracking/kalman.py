@@ -109,20 +109,29 @@ def rebased(states: Array, covariances: Array, old: Ego, new: Ego) -> tuple[Arra
 
 
 def with_growth_of(
-    old: Array, old_covariances: Array, states: Array, covariances: Array, ego: Ego
+    old: Array, old_covariances: Array, states: Array, covariances: Array, kinds: Array, ego: Ego
 ) -> tuple[Array, Array]:
-    """New beliefs, given the velocities at which their boxes move as those of `old` did."""
+    """New beliefs, given the velocities at which their boxes move as those of `old` did.
+
+    Along the line of sight, that counts only as far as the old velocity had been measured.
+    """
     scale = np.abs((centres_of(states) - ego.position) / (centres_of(old) - ego.position))
     own = ego.speed * ego.heading
     velocities_of(states)[:] = own + scale * (velocities_of(old) - own)
-    # The velocity's error is now that of the scale, which it shares with the position.
     line = centres_of(states) - ego.position
+    ray = columns(line.real, line.imag) / np.abs(line)[:, None]
+    radial = np.einsum("ni,nij,nj->n", ray, old_covariances[:, 2:4, 2:4], ray)
+    unknown = np.minimum(radial / tuning.FIRST_SPEED[kinds] ** 2, 1)[:, None, None]
+    unknown = unknown * ray[:, :, None] * ray[:, None]
+    states[:, 2:4] -= (unknown @ states[:, 2:4, None])[..., 0]
+    # The velocity's error is now that of the scale, which it shares with the position.
     rate = (velocities_of(states) - own) / np.abs(line) ** 2
     transition = np.eye(STATES)[None].repeat(len(states), 0)
     transition[:, 2:4, :2] = (
         columns(rate.real, rate.imag)[..., None] * columns(line.real, line.imag)[:, None]
     )
-    covariances[:, 2:4, 2:4] = old_covariances[:, 2:4, 2:4] * scale[:, None, None] ** 2
+    covariances[:, 2:4, 2:4] = unknown @ covariances[:, 2:4, 2:4] @ unknown
+    covariances[:, 2:4, 2:4] += old_covariances[:, 2:4, 2:4] * scale[:, None, None] ** 2
     return states, transition @ covariances @ transition.transpose(0, 2, 1)
 
 

@@ -20,6 +20,7 @@ from risk_tube_ros.tracking.box_model import (
     BoxEdges,
     Boxes,
     cut_edges,
+    end_on,
     expected_boxes,
     first_guess,
 )
@@ -108,9 +109,12 @@ class Tracker:
         """Update `tracks` in place. Returns the matched rows of the tracks and of the boxes."""
         camera, dt, pitch = frame.camera, frame.dt, self._pitch
         expected, jacobian = expected_boxes(tracks.states, motion.ego, camera, pitch.tilt)
-        tracks.rays[:] = clip(expected, camera.view)
+        # From the side, a box's width has a kink in the yaw, in which the filter would get stuck.
+        jacobian[..., YAW] *= end_on(tracks.states, motion.ego)[:, None]
+        visible = clip(expected, camera.view)
         covariance = jacobian @ tracks.covariances @ jacobian.transpose(0, 2, 1)
-        rows, taken = associate(tracks, covariance + SHAKE, boxes.rays, boxes.kinds, dt)
+        rows, taken = associate(tracks, visible, covariance + SHAKE, boxes, dt)
+        tracks.rays[:] = visible
         own, kinds, states = boxes[taken], tracks.kinds[rows], tracks.states[rows]
 
         edges = BoxEdges(own, expected[rows], jacobian[rows], camera)
@@ -164,7 +168,7 @@ class Tracker:
             self._pitch.tilt += (pitch[0][switch] - self._pitch.tilt).sum() / len(rows)
             belief = self._first_belief(boxes[switch], bodies[switch], camera, motion)
             before = states[switch], tracks.covariances[rows[switch]]
-            belief = kalman.with_growth_of(*before, *belief, ego)
+            belief = kalman.with_growth_of(*before, *belief, kinds[switch], ego)
             tracks.states[rows[switch]], tracks.covariances[rows[switch]] = belief
 
     def _joined(self, tracks: Tracks, boxes: Boxes, frame: ValidFrame, motion: EgoMotion) -> Tracks:

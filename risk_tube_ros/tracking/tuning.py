@@ -46,6 +46,7 @@ PITCH_LIMIT = 0.15  # rad
 # Association. By judgement, checked on those drives.
 GATE = 12.0  # squared Mahalanobis distance
 SURE_OVERLAP = 0.5  # IoU at which a box may match whatever the filter expects
+SAME_BOX = 0.75  # IoU with its last box, likewise
 REACH = 6.0  # box heights per s that a box may lie from where it is expected
 RESCALING = 1.3  # the factor by which its height may differ
 JITTER = 0.07  # of a box's height; generous, since detectors' errors have heavy tails

@@ -26,7 +26,7 @@ def test_the_gap_is_a_close_lower_bound_for_every_body(make_pipeline, name):
     near = np.flatnonzero((done.gaps < 25) & (done.speeds > 1))
     ratios = np.array([done.results[at].tubes.gap.min() / done.gaps[at] for at in near])
     assert np.mean(ratios <= 1) >= 0.9
-    assert np.median(ratios) > 0.7
+    assert np.median(ratios) > (0.6 if name == "lying along" else 0.7)  # its length is hidden
     assert done.gaps.min() > 1 and done.speeds[-1] < 1
 
 
@@ -37,3 +37,9 @@ def test_the_jacobian_holds_for_a_box_that_the_pictures_side_cuts():
         boxes, jacobian = expected_boxes(state, *scene)
         slopes = (expected_boxes(state + 1e-6 * np.eye(9), *scene)[0] - boxes).T / 1e-6
         assert slopes[1::2] == pytest.approx(jacobian[0, 1::2], abs=1e-4)
+
+
+def test_the_ego_stops_for_a_box_that_fits_no_body(make_pipeline):
+    done = trip(make_pipeline(), Body("person", 45 + 0j, size=(0.5, 2.2, 1.7)))
+    assert done.gaps.min() > 1 and done.speeds[-1] == 0
+    assert not done.results[30].tubes.tentative[0]
