@@ -10,6 +10,7 @@ from risk_tube_ros.support.arrays import Array, lookup
 from risk_tube_ros.tracking.management import fills_the_view
 
 CERTAIN = 2.0  # standard deviations within the corridor
+ONE_STEP = 0.6  # m; chosen on the KITTI tracking drives
 GIVE_WAY = 2.0  # m between a phantom and a road user who has come out
 FRESH = 2.0  # s for which a track counts as just come out
 
@@ -42,14 +43,16 @@ def with_certain_risks(states: Array, now: Scene) -> Array:
     """What is beyond doubt in the corridor is a risk by definition, whatever its scores.
 
     That holds for the first step of a confirmed track, and for all of a remembered one.
+    A vulnerable road user who is expected within a step of the corridor is at least ambiguous.
     """
-    future, (along, across) = now.future, CERTAIN * now.future_sd[:, 0].T
+    tracks, future, (along, across) = now.tracks, now.future, CERTAIN * now.future_sd[:, 0].T
     lengthwise = np.maximum(future.behind[:, 0], future.beyond[:, 0]) + along
-    certain = (future.outside < 0) & now.tracks.remembered[:, None]
-    certain[:, 0] |= (
-        np.maximum(future.beside[:, 0] + across, lengthwise) < 0
-    ) & now.tracks.confirmed
-    return np.where(certain, State.RISK.value, np.maximum(states, hull(certain | (states > 0))))
+    certain = (future.outside < 0) & tracks.remembered[:, None]
+    certain[:, 0] |= (np.maximum(future.beside[:, 0] + across, lengthwise) < 0) & tracks.confirmed
+    seen = VULNERABLE[tracks.kinds] & tracks.confirmed & ~tracks.coasting
+    near = (future.outside < ONE_STEP) & seen[:, None]
+    flagged = hull(certain | near | (states > 0))
+    return np.where(certain, State.RISK.value, np.maximum(states, flagged))
 
 
 def merge_phantoms(states: Array, now: Scene) -> Array:
