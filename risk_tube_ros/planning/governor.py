@@ -141,8 +141,8 @@ class _Step(NamedTuple):
         )
         vulnerable = VULNERABLE[kind_of(hazard.label)]
         clearance = _clearance_on_arrival(hazard, tuning.PASSING_TIME * (vulnerable and risk))
-        likely = risk or max(hazard.scores) > tuning.LIKELY
-        if _on_collision_course(hazard):
+        likely = hazard.remembered or max(hazard.scores) > tuning.LIKELY[risk]
+        if own_speed > -2 * tuning.DRIVING and _on_collision_course(hazard):
             clearance = min(clearance, -tuning.OVERLAP)
             likely |= hazard.clearance_rate**2 > 2 * tuning.YIELDING * hazard.clearance
         trusted = likely and not hazard.tentative and not hazard.phantom

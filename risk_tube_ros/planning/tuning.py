@@ -1,10 +1,10 @@
 """The governor's tuned numbers."""
 
 # Chosen on generated scenarios of another seed than benchmarks/closed_loop.py reports.
-GENTLE_BRAKING = 1.7  # m/s^2, for what is only possible
+GENTLE_BRAKING = 1.5  # m/s^2, for what is only possible
 FIRM = 0.75  # share of `braking`: a risk that needs more is braked for at once
-LIKELY = 0.5  # score from which an object without a step in state `risk` is braked for hard
-HEADWAY = 1.8  # s behind a vehicle, which may hide another that stands
+LIKELY = 0.55, 0.15  # score from which an object is braked for hard: if ambiguous, and if a risk
+HEADWAY = 1.5  # s behind a vehicle, which may hide another that stands
 FALLING_BACK = 0.25  # m/s below its speed for each m that is lacking
 CLOSING_UP = 1.5  # s more of delay that are planned behind a vehicle, so as not to overshoot
 ELBOW_ROOM = 0.3  # m of clearance that the ego needs to pass
