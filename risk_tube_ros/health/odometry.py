@@ -1,6 +1,6 @@
 """Monitors of the odometry: against itself, and against the boxes."""
 
-from math import remainder, tau
+from math import exp, remainder, tau
 
 import numpy as np
 
@@ -63,7 +63,7 @@ class EgoSpeedMonitor:
 
     def __init__(self) -> None:
         self._debounce = Debounce(*tuning.EGO_SPEED_DEBOUNCE)
-        self._since = np.full(2, np.inf)  # s since something came on the left, and on the right
+        self._sides = np.zeros(2)  # s for which something has lately come, left and right
 
     def __call__(self, now: Scene) -> Reason:
         tracks, at, dt = now.tracks, now.frenet, now.frame.dt
@@ -72,12 +72,12 @@ class EgoSpeedMonitor:
         along, speed = at.velocities.real[known], np.abs(at.velocities[known])
         least = np.maximum(tuning.COMING[tracks.kinds[known]], 0.6 * abs(now.ego.speed))
         coming, left = (along < -least) & (along < -0.97 * speed), at.left[known]
-        self._since += dt
-        self._since[[(left[coming] > 1).any(), (left[coming] < -1).any()]] = 0
+        self._sides *= exp(-dt / tuning.SIDES_MEMORY)
+        self._sides[[(left[coming] > 1).any(), (left[coming] < -1).any()]] += dt
         if (speed < least / 2).any():
-            self._since[:] = np.inf
+            self._sides[:] = 0
             evidence = -5 * dt
-        elif coming.any() and self._since.max() < tuning.BOTH_SIDES_WITHIN:
+        elif coming.any() and self._sides.min() > tuning.ON_EACH_SIDE:
             evidence = dt
         else:
             evidence = -dt

@@ -25,7 +25,7 @@ LONGEST_LEVER = 3.0  # m from the rear axle to the odometry's frame
 EGO_SPEED_DEBOUNCE = 0.8, 15.0
 SETTLED_AGE, SETTLED_RANGE = 0.7, 50.0  # s and m within which a track's velocity counts
 COMING = np.array([3.5, 8.0, 3.0, 3.0, 3.0, 3.0, 2.5])  # m/s toward the ego, by Kind
-BOTH_SIDES_WITHIN = 6.0  # s
+ON_EACH_SIDE, SIDES_MEMORY = 0.45, 6.0  # s of that which are needed, and s in which they fade
 
 STRAIGHT = 0.015  # rad that the ego may turn while a box grows
 GROWTH = 1.8  # the factor by which it must

@@ -1,6 +1,6 @@
 """The governor's tuned numbers."""
 
-# Chosen on generated scenarios of another seed than benchmarks/closed_loop.py reports.
+# Chosen on benchmarks/closed_loop.py with the seeds 210 and 777, and on scripted scenarios.
 GENTLE_BRAKING = 1.5  # m/s^2, for what is only possible
 FIRM = 0.75  # share of `braking`: a risk that needs more is braked for at once
 LIKELY = 0.55, 0.15  # score from which an object is braked for hard: if ambiguous, and if a risk
