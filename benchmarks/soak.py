@@ -7,6 +7,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import cycle, islice, repeat
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -20,9 +21,9 @@ from risk_tube_ros.geometry.road_users import USUAL_SIZE
 from risk_tube_ros.health.status import Reason, Status
 from risk_tube_ros.ros.player import player
 from risk_tube_ros.ros.wiring import isolate, node_process
-from risk_tube_ros.sensing.compose import Message, messages_of
+from risk_tube_ros.sensing.compose import Message, messages_of, report, serialised
 from risk_tube_ros.sensing.convert import stamp_of
-from risk_tube_ros.sensing.frame import NANO, Detections, Frame
+from risk_tube_ros.sensing.frame import NANO, Detections, Frame, ImageFault, ImageReport
 
 CAMERA, SPEED, LEAD = Camera.from_fov(1280, 720, 80), 8.0, 12.0
 KINDS, LABELS = [3, 3, 3, 0], ["car", "car", "truck", "person"]
@@ -31,6 +32,12 @@ FAULTS = [
     *("odometry", "silent odometry", "jump", "camera", "resolution"),
     *("repeat", "late", "loop", "pause"),
 ]
+# Faults that last an EPISODE, and the frames that the monitors may take to find each.
+LASTING = {
+    "frozen boxes": 8, "old boxes": 0, "twist in mph": 15,
+    "boxes as shares": 0, "covered camera": 0, "unknown classes": np.inf,
+}  # fmt: skip
+EPISODE, OLD = 25, 8 * NANO // 10  # frames, and ns
 BAD = [np.nan, np.inf, -np.inf, 1e300]
 PERIOD = NANO // 10
 JUMPS = {"repeat": 0, "loop": -20 * NANO, "pause": 20 * NANO}
@@ -83,37 +90,64 @@ def spoiled(rng: Generator, frame: Frame, fault: str | None) -> Frame:
         case "resolution":
             halved = replace(found, boxes=found.boxes / 2)
             return replace(frame, camera=CAMERA.resized(640, 360), detections=halved)
+        case "twist in mph" if frame.ego:
+            return replace(frame, ego=replace(frame.ego, speed=2.24 * SPEED))
+        case "boxes as shares":
+            found.boxes[:] /= CAMERA.bounds[[2, 3, 2, 3]]
+        case "unknown classes":
+            found.labels[:] = "200"
         case "late":
             return replace(frame, stamp_ns=frame.stamp_ns - NANO // 4)
     return frame
 
 
+def faults(rng: Generator, share: float) -> Iterator[tuple[str | None, int]]:
+    """Each frame's fault, and for how many frames it has lasted."""
+    for lasting in cycle(LASTING):
+        for _ in range(round(15 / share) if share else 10**9):
+            yield FAULTS[rng.integers(len(FAULTS))] if rng.random() < share else None, 0
+        yield from zip(repeat(lasting), range(EPISODE))
+
+
+def messages_for(frame: Frame, fault: str | None) -> Iterator[Message]:
+    seen = ImageReport(ImageFault.COVERED if fault == "covered camera" else ImageFault.NONE)
+    yield serialised("detections/report", report(frame.stamp_ns, seen))
+    if fault == "old boxes" and frame.ego:
+        ego = replace(frame.ego, position=frame.ego.position + SPEED * OLD / NANO)
+        yield from messages_of(Frame(frame.stamp_ns + OLD, None, None, ego))
+        frame = replace(frame, ego=None)
+    yield from messages_of(frame)
+
+
 def cases(count: int, share: float = 0.05, start: int = 1000) -> Iterator[Case]:
-    """Frames at 10 Hz from the second `start`, of which `share` have a fault."""
+    """Frames at 10 Hz from the second `start`. `share` have a brief fault, between lasting ones."""
     rng, stamp = np.random.default_rng(0), start * NANO
-    origin, silent, restarted = 0j, 0, 0
-    for index in range(count):
-        fault = FAULTS[rng.integers(len(FAULTS))] if rng.random() < share else None
+    origin, silent, restarted, seen_at = 0j, 0, 0, 0.0
+    for index, (fault, lasted) in enumerate(islice(faults(rng, share), count)):
         if fault == "missing box" and index < restarted + 3:  # nothing could know of it yet
             fault = None
-        if fault in ("loop", "pause"):
+        if fault in ("loop", "pause", "boxes as shares"):
             restarted = index
         stamp += JUMPS.get(fault, PERIOD) if stamp > 100 * NANO else PERIOD
         origin += rng.normal(0, 50) * (fault == "jump")
-        silent = 15 if fault == "silent odometry" else silent - 1
+        silent = 15 if fault == "silent odometry" else (silent - 1) * (fault not in LASTING)
         metres = SPEED * stamp / NANO
+        seen_at = seen_at if fault == "frozen boxes" else metres
         ego = Ego(origin + metres, 0, SPEED) if silent <= 0 else None
-        frame = spoiled(rng, Frame(stamp, CAMERA, boxes_at(metres), ego), fault)
+        frame = spoiled(rng, Frame(stamp, CAMERA, boxes_at(seen_at), ego), fault)
         with np.errstate(all="ignore"):
-            messages = list(messages_of(frame))
-        yield Case(frame.stamp_ns, messages, fault, fault in ("box", "camera") or 0 < silent < 6)
+            messages = list(messages_for(frame, fault))
+        blind = fault in ("box", "camera") or 0 < silent < 6 or lasted >= LASTING.get(fault, np.inf)
+        yield Case(frame.stamp_ns, messages, fault, blind)
+        stamp += OLD * (fault == "old boxes" and lasted == EPISODE - 1)  # they have caught up
 
 
 def soak(count: int, share: float = 0.05) -> Counter[str]:
     counts, inbox = Counter[str](), list[Any]()
 
     def answer_to(case: Case) -> Any:
-        own = (m for m in inbox if stamp_of(m) == case.stamp or m.reasons & Reason.STUCK_STAMPS)
+        stale = Reason.STUCK_STAMPS | Reason.CAMERA_COVERED  # which carry the node's own time
+        own = (m for m in inbox if stamp_of(m) == case.stamp or m.reasons & stale)
         return next(own, None)
 
     with player({}, "base_link", 0) as node, node_process("risk_tube_node", {}, {}) as process:
@@ -134,7 +168,8 @@ def soak(count: int, share: float = 0.05) -> Counter[str]:
                 now = (t.position for t in tubes.tubes if t.states[0] and not t.phantom)
                 status, positions = Status(tubes.status), [complex(p.x, p.y) for p in now]
                 counts[status.name.lower()] += 1
-                counts["false ok"] += case.false_ok(status, positions)
+                if case.false_ok(status, positions):
+                    counts.update(["false ok", f"false ok with {case.fault}"])
             else:
                 counts["dropped as late" if case.fault == "late" else "unanswered"] += 1
             if process.poll() is not None:

@@ -18,7 +18,16 @@ from risk_tube_ros.sensing.labels import kind_of
 CAMERA = Camera.from_fov(1280, 720, 80)
 START = 1000.0
 TOPICS = {
-    role: f"/{role}" for role in ("camera_info", "odom", "plan", "image", "detections", "objects")
+    role: f"/{role}"
+    for role in (
+        "camera_info",
+        "odom",
+        "plan",
+        "image",
+        "detections",
+        "detections/report",
+        "objects",
+    )
 }
 
 

@@ -17,7 +17,7 @@ from pictures import COLOUR_FORMS, PICTURE, raw
 from scenes import CROSSING, STOPPED, TOPICS, bag_of, drive, lines, real_tubes
 from vision_msgs.msg import Detection2DArray
 
-from benchmarks.soak import FAULTS, cases, soak
+from benchmarks.soak import FAULTS, LASTING, cases, soak
 from risk_tube_msgs.msg import RiskTubeArray
 from risk_tube_ros.drives.bags import write_bag
 from risk_tube_ros.health.status import Status
@@ -31,7 +31,7 @@ NUMPY_1 = Path(sys.prefix) / "numpy1"
 
 @pytest.mark.slow
 def test_no_fault_on_the_topics_gives_a_false_ok():
-    assert {case.fault for case in cases(FRAMES, SHARE)} == {None, *FAULTS}
+    assert {case.fault for case in cases(FRAMES, SHARE)} == {None, *FAULTS, *LASTING}
     counts = soak(FRAMES, SHARE)
     assert (counts["false ok"], counts["unanswered"]) == (0, 0)
     assert counts["ok"] > FRAMES / 2
