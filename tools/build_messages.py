@@ -1,7 +1,7 @@
 """Build risk_tube_msgs into the virtual environment, on ROS 2's wheels.
 
-vision_msgs has no wheel, so a stand-in with the same type hashes is built beside it. It lives in a
-temporary folder, where colcon on a real ROS 2 never finds it.
+Some packages have no wheel, so stand-ins with the same type hashes are built beside it. They live
+in a temporary folder, where colcon on a real ROS 2 never finds them.
 """
 
 import os
@@ -19,6 +19,13 @@ from risk_tube_ros.sensing.definitions import VISION_MSGS
 
 OURS = Path(__file__).resolve().parents[1] / "risk_tube_msgs"
 PREFIX = Path(sys.prefix)
+STAND_INS = {
+    "vision_msgs": VISION_MSGS,
+    "tf2_msgs": {"TFMessage": ["geometry_msgs/TransformStamped[] transforms"]},
+    "nav2_msgs": {
+        "SpeedLimit": ["std_msgs/Header header", "bool percentage", "float64 speed_limit"]
+    },
+}
 
 
 def point_at_this_python() -> None:
@@ -32,7 +39,7 @@ def write_stand_in(folder: Path) -> None:
     (folder / "msg").mkdir(parents=True)
     for name in "CMakeLists.txt", "package.xml":
         (folder / name).write_text((OURS / name).read_text().replace(OURS.name, folder.name))
-    for name, fields in VISION_MSGS.items():
+    for name, fields in STAND_INS[folder.name].items():
         (folder / "msg" / f"{name}.msg").write_text("\n".join(fields) + "\n")
 
 
@@ -40,10 +47,11 @@ def main() -> None:
     point_at_this_python()
     with tempfile.TemporaryDirectory() as scratch:
         work = Path(scratch)
-        write_stand_in(work / "vision_msgs")
+        for name in STAND_INS:
+            write_stand_in(work / name)
         command = [
             *(sys.executable, "-m", "colcon", "build", "--merge-install"),
-            *("--base-paths", str(OURS), "vision_msgs", "--cmake-args", "-DBUILD_TESTING=OFF"),
+            *("--base-paths", str(OURS), *STAND_INS, "--cmake-args", "-DBUILD_TESTING=OFF"),
             *(f"-DPython3_EXECUTABLE={sys.executable}", "-DCMAKE_BUILD_TYPE=Release"),
         ]
         path = f"{PREFIX / 'bin'}{os.pathsep}{os.environ['PATH']}"
