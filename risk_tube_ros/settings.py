@@ -30,6 +30,9 @@ class ImageSettings(Settings):
     GPU to warm up on."""
     image_height: int | None = Field(None, ge=16, le=16384)
     """Their height."""
+    classes: str | None = None
+    """What the detector's class indices mean, unless its file says so or they are COCO's 80: names
+    in order and with commas, or one of coco80, coco91, voc, kitti, bdd100k and nuscenes."""
 
     @property
     def image_size(self) -> tuple[int, int] | None:
@@ -137,9 +140,6 @@ class DetectorSettings(ExtensionSettings, ImageSettings):
     sky: Annotated[float | None, LIVE] = Field(None, ge=0, le=0.6)
     """The top share of the image that lies well above the horizon. Our own exports see it at half
     its height. By default 0.35, and 0.1 less for every 3.5 degrees of camera_pitch."""
-    classes: str | None = None
-    """The detector's class names, in order and with commas, if its file lacks them and they are
-    not COCO's."""
     threads: int = Field(0, ge=0, le=256)
     """CPU threads for the detector. 0 means one for each core."""
 
