@@ -20,7 +20,7 @@ from pathlib import Path
 
 import numpy as np
 
-from risk_tube_ros.drives.bags import write_bag
+from risk_tube_ros.drives.bag_files import write_bag
 from risk_tube_ros.drives.sources import split_of
 from risk_tube_ros.geometry.camera import Camera
 from risk_tube_ros.geometry.risk import STEP

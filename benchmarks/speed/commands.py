@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.speed.common import Row, traffic
-from risk_tube_ros.drives.bags import write_bag
+from risk_tube_ros.drives.bag_files import write_bag
 from risk_tube_ros.sensing.compose import messages_of
 
 TOPICS = {role: f"/{role}" for role in ("camera_info", "odom", "detections")}

@@ -1,7 +1,7 @@
 """A drive: frames in order, and the truth about them if it is known."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -44,6 +44,8 @@ class Drive:
     frames: Callable[[], Iterator[Frame]]  # streams them anew on each call
     truth: Callable[[], Truth] | None = None
     origin: str = "recorded"  # of its labels; or "generated", or "hindsight"
+    notes: set[str] = field(default_factory=set)
+    """What was assumed or left unused, for the user. Whole once the frames have been read."""
 
     def mapped(self, change: Callable[[Frame], Frame]) -> "Drive":
         return replace(self, frames=lambda: map(change, self.frames()))

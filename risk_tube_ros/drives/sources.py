@@ -7,6 +7,7 @@ from pathlib import Path
 
 from risk_tube_ros.detection.detector import Detector
 from risk_tube_ros.drives import bags, footage, kitti, mcr
+from risk_tube_ros.drives.bag_files import is_bag
 from risk_tube_ros.drives.drive import Drive
 from risk_tube_ros.drives.generated import read_generated
 from risk_tube_ros.drives.settings import DriveSettings
@@ -25,7 +26,7 @@ def open_drive(path: Path, settings: DriveSettings, needs_images: bool = False) 
         path = SAMPLE
     if not path.exists():
         raise InputError(f"there is no {path}: check the path")
-    if bags.is_bag(path):
+    if is_bag(path):
         return bags.read_bag(path, settings, needs_images)
     if path.suffix == ".npz":
         return read_generated(path)
@@ -53,7 +54,7 @@ def find_drives(paths: Iterable[Path], split: str) -> list[Path]:
     found = []
     for path in paths:
         folder = path / split if all((path / name).is_dir() for name in SPLITS) else path
-        found += (folder.is_dir() and not bags.is_bag(folder) and _drives_in(folder)) or [folder]
+        found += (folder.is_dir() and not is_bag(folder) and _drives_in(folder)) or [folder]
     return found
 
 
@@ -88,5 +89,5 @@ detector_for = cache(Detector)
 
 def _drives_in(folder: Path) -> list[Path]:
     paths = sorted(folder.iterdir())
-    own = [path for path in paths if bags.is_bag(path) or mcr.is_mcr(path) or path.suffix == ".npz"]
+    own = [path for path in paths if is_bag(path) or mcr.is_mcr(path) or path.suffix == ".npz"]
     return kitti.kitti_sequences(folder) or own

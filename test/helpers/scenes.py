@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from risk_tube_ros.drives.bags import write_bag
+from risk_tube_ros.drives.bag_files import write_bag
 from risk_tube_ros.geometry.boxes import clip
 from risk_tube_ros.geometry.camera import Camera
 from risk_tube_ros.geometry.ground import Ego, outlines

@@ -19,7 +19,7 @@ from vision_msgs.msg import Detection2DArray
 
 from benchmarks.soak import FAULTS, LASTING, cases, soak
 from risk_tube_msgs.msg import RiskTubeArray
-from risk_tube_ros.drives.bags import write_bag
+from risk_tube_ros.drives.bag_files import write_bag
 from risk_tube_ros.health.status import Status
 from risk_tube_ros.sensing import compose
 from risk_tube_ros.sensing.convert import detections_of, stamp_of

@@ -11,7 +11,7 @@ from detectors import constant_detector, table
 from scenes import STOPPED, TOPICS, bag_of, drive, lines
 
 from risk_tube_ros.detection.framing import Framing
-from risk_tube_ros.drives.bags import write_bag
+from risk_tube_ros.drives.bag_files import write_bag
 from risk_tube_ros.drives.settings import DriveSettings
 from risk_tube_ros.drives.sources import SAMPLE, open_drive, with_detections
 from risk_tube_ros.geometry.camera import Camera

@@ -12,7 +12,7 @@ from pictures import scenery
 from scenes import CROSSING, START, TOPICS, Body, bag_of, drive, lines
 
 from risk_tube_ros.conformal.calibration import Calibration
-from risk_tube_ros.drives.bags import write_bag
+from risk_tube_ros.drives.bag_files import write_bag
 from risk_tube_ros.evaluation.runs import windows
 from risk_tube_ros.geometry.risk import Sightings
 from risk_tube_ros.prediction.appearance import INPUT_SIZE
