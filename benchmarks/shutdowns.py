@@ -33,7 +33,7 @@ OUTPUTS = {  # a topic that each node advertises at the end of its start-up
     "detector_node": "/detections/extended",
     "risk_tube_node": "/risk_tubes",
     "perception_node": "/detections/extended",
-    "speed_governor_node": "/speed_limit",
+    "speed_governor_node": "/risk_tubes/speed_limit",
     "carla_traffic_node": "/carla/ego_vehicle/enable_autopilot",
 }
 SIGNALS = [[SIGINT], [SIGTERM], [SIGINT, SIGINT], [SIGINT, SIGTERM], [SIGTERM, SIGINT] * 5000]

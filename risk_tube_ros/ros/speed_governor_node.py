@@ -26,7 +26,7 @@ class SpeedGovernorNode(SettingsNode[GovernorSettings]):
         self._silence = Silence(self)
         self._frame_id = "base_link"
         latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-        self._limits = self.create_publisher(SpeedLimit, "speed_limit", latched)
+        self._limits = self.create_publisher(SpeedLimit, "risk_tubes/speed_limit", latched)
         self._targets = self.create_publisher(Float64, "target_speed", latched)
         self._clouds = self.create_publisher(PointCloud2, "risk_tubes/points", 1)
         self.listen("risk_tubes", self._on_tubes, RiskTubeArray)

@@ -297,7 +297,7 @@ def test_the_governor_limits_the_speed_and_stops_on_stale_and_on_silence(link, t
     node = started(link, tubes)
     link.warm_up(drive()[0], tubes)
     link.start("speed_governor_node", release=20)
-    limits = link.collect("speed_limit", SpeedLimit)
+    limits = link.collect("risk_tubes/speed_limit", SpeedLimit)
     clouds = link.collect("risk_tubes/points", PointCloud2)
     link.until(lambda: limits and limits[-1].reason == "stale" and clouds)
     assert limits[-1].speed == 0
