@@ -1,6 +1,10 @@
 """Stores the online state across restarts. Replays neither read nor change it."""
 
+import fcntl
 import hashlib
+import os
+from contextlib import suppress
+from io import FileIO
 from pathlib import Path
 
 from platformdirs import user_state_path
@@ -9,8 +13,34 @@ from risk_tube_ros.conformal.online import OnlineCalibrator, OnlineState
 from risk_tube_ros.support.errors import InputError
 
 
+class InUseError(OSError):
+    """Another node holds a state file's lock."""
+
+
+def lock(path: Path) -> FileIO:
+    """Lock `path` until the returned file is closed, or its process ends in any way.
+
+    The lock is on a file beside it, since every save replaces the file itself.
+    """
+    real = path.resolve()
+    real.parent.mkdir(parents=True, exist_ok=True)
+    file = FileIO(os.open(f"{real}.lock", os.O_RDONLY | os.O_CREAT, 0o666))
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        file.close()
+        raise InUseError(
+            f"{path} is in use by another node: stop that one, or set another state_file"
+        ) from None
+    return file
+
+
 class StateStore:
-    """A file that the user names is always kept. The default one is for a live camera alone."""
+    """A file that the user names is always kept. The default one is for a live camera alone.
+
+    Only the holder of the lock writes. A second node is refused a named file. With the default
+    file it starts from the stored state, learns in memory, and takes over once the lock is free.
+    """
 
     def __init__(self, calibrator: OnlineCalibrator, chosen: Path | None, camera_name: str) -> None:
         self._calibrator, self._chosen = calibrator, chosen is not None
@@ -20,25 +50,69 @@ class StateStore:
             chosen or user_state_path("risk_tube_ros") / f"online-{key.hexdigest()[:16]}.json"
         )
         self._saved = self._read()
-        self.keeping = False
-        self.follow(live=False)
+        self._lock: FileIO | None = None
+        self._replaying = True
+        try:
+            self._switch(replaying=not self._chosen)
+        except InUseError as error:
+            raise InputError(str(error)) from None
+        except OSError:
+            pass  # a read-only folder must not stop the node, and `save` reports it
+
+    @property
+    def keeping(self) -> bool:
+        return self._lock is not None
 
     def follow(self, live: bool) -> None:
         """Switch to the kept state for a live camera, and to the calibration for a replay."""
-        if (live or self._chosen) != self.keeping:
-            self.save()
-            self.keeping = not self.keeping
-            self._calibrator.restart(self._saved if self.keeping else self._calibrator.fresh_state)
+        with suppress(OSError):  # `save` reports it
+            self._switch(replaying=not (live or self._chosen))
 
     def save(self) -> None:
-        if self.keeping and (state := self._calibrator.thresholds.state) != self._saved:
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-            state.save(self.path)
-            self._saved = state
+        """Raises OSError if something was learnt that cannot be stored."""
+        if self._replaying or self._calibrator.thresholds.state == self._saved:
+            return
+        self._claim()
+        state = self._calibrator.thresholds.state
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        state.save(self.path)
+        self._saved = state
 
     def reset(self) -> None:
+        with suppress(OSError):
+            self._claim()  # first, since taking over would undo the reset
         self._calibrator.restart(self._calibrator.fresh_state)
         self.save()
+
+    def _switch(self, replaying: bool) -> None:
+        if replaying != self._replaying:
+            with suppress(OSError):
+                self.save()
+            self._release()
+            with suppress(InputError):
+                self._saved = self._read()
+            self._replaying = replaying
+            self._calibrator.restart(self._calibrator.fresh_state if replaying else self._saved)
+        self._claim()
+
+    def _claim(self) -> None:
+        """Take the lock, and go on from whatever its last holder saved."""
+        if self._lock or self._replaying:
+            return
+        self._lock = lock(self.path)
+        try:
+            stored = self._read()
+        except (InputError, OSError) as error:
+            self._release()
+            raise OSError(str(error)) from None
+        if stored != self._saved:
+            self._saved = stored
+            self._calibrator.restart(stored)
+
+    def _release(self) -> None:
+        if self._lock:
+            self._lock.close()
+        self._lock = None
 
     def _read(self) -> OnlineState:
         fresh = self._calibrator.fresh_state

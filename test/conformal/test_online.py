@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scenes import PARKED, Body, drive, real_tubes, run
 
+from risk_tube_ros.conformal.online import OnlineState
 from risk_tube_ros.conformal.state_store import StateStore
 from risk_tube_ros.support.errors import InputError
 
@@ -85,3 +86,55 @@ def test_the_state_of_another_model_is_refused_and_left_alone(make_pipeline, tmp
     with pytest.raises(InputError, match=r"state\.json belongs to another model"):
         StateStore(pipeline.calibrator, path, "front")
     assert path.read_bytes() == before
+
+
+def test_a_named_file_is_refused_to_a_second_node_under_any_of_its_names(make_pipeline, tmp_path):
+    path, alias = tmp_path / "new" / "state.json", tmp_path / "alias.json"
+    alias.symlink_to(path)
+    first = StateStore((pipeline := make_pipeline()).calibrator, path, "front")
+    taught(pipeline, seconds=1)
+    first.save()
+    for name in path, alias:
+        with pytest.raises(InputError, match=f"{name.name} is in use by another node"):
+            StateStore(make_pipeline().calibrator, name, "rear")
+
+
+def test_replays_take_no_lock(make_pipeline):
+    *replays, live = (StateStore(make_pipeline().calibrator, None, "front") for _ in range(3))
+    for store in replays:
+        store.follow(live=False)
+    assert not live.path.parent.exists()
+    live.follow(live=True)
+    assert [store.keeping for store in (*replays, live)] == [False, False, True]
+
+
+def test_a_second_live_node_learns_in_memory_and_later_takes_over_the_firsts_state(make_pipeline):
+    pipelines = make_pipeline(), make_pipeline()
+    first, second = (StateStore(each.calibrator, None, "front") for each in pipelines)
+    for store, pipeline, seconds in zip((first, second), pipelines, (2, 1), strict=True):
+        store.follow(live=True)
+        taught(pipeline, seconds)
+        store.follow(live=True)
+    firsts, seconds = (each.calibrator.thresholds.state for each in pipelines)
+    assert firsts != seconds != pipelines[1].calibrator.fresh_state
+    first.save()
+    with pytest.raises(OSError, match="in use by another node"):
+        second.save()
+    assert (first.keeping, second.keeping) == (True, False)
+
+    first.follow(live=False)
+    second.save()
+    assert second.keeping
+    assert pipelines[1].calibrator.thresholds.state == OnlineState.load(first.path) == firsts
+
+
+def test_a_file_that_cannot_be_written_is_reported_and_does_not_stop_learning(
+    make_pipeline, tmp_path
+):
+    (tmp_path / "file").touch()
+    store = StateStore((pipeline := make_pipeline()).calibrator, tmp_path / "file/state.json", "")
+    taught(pipeline, seconds=1)
+    store.follow(live=True)
+    with pytest.raises(FileExistsError):
+        store.save()
+    assert (store.keeping, pipeline.calibrator.thresholds.tracks) == (False, 1)

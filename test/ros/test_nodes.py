@@ -271,9 +271,10 @@ def test_a_bad_parameter_ends_the_node_with_one_line(link):
     )
 
 
-def test_the_online_state_survives_kill_9_and_is_reset_by_a_service(link, tubes, tmp_path):
+def test_a_state_file_has_one_node_survives_kill_9_and_is_reset(link, tubes, tmp_path):
     file, frames = tmp_path / "online.json", drive(PARKED._replace(velocity=8), seconds=1)
     node = started(link, tubes, state_file=file)
+    second = link.neighbour().start("risk_tube_node", {"stderr": subprocess.PIPE}, state_file=file)
     link.warm_up(drive()[0], tubes)
     feedback = link.publisher("risk_feedback", RiskFeedback)
     for frame in frames:
@@ -283,6 +284,8 @@ def test_the_online_state_survives_kill_9_and_is_reset_by_a_service(link, tubes,
             )
         )
     link.until(file.exists)
+    (refusal,) = second.communicate(timeout=30)[1].splitlines()
+    assert (second.returncode, b"online.json is in use by another node" in refusal) == (1, True)
     node.kill()
     assert max(json.loads(file.read_text())["feedback"]) > 0
 
