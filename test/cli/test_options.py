@@ -3,6 +3,8 @@ from importlib import import_module
 from pathlib import Path
 
 import pytest
+import rclpy
+import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -50,11 +52,91 @@ def test_a_bad_setting_is_named(arguments, words):
         parse(Options, "", ["drive", *arguments])
 
 
-@pytest.mark.parametrize("text", ["", "front_risk:\n  ros__parameters: {camera_height: 2}"])
+@pytest.mark.parametrize("text", ["", "planner:\n  ros__parameters: {x: 2}"])
 def test_a_config_that_would_change_nothing_is_refused(tmp_path, text):
     (tmp_path / "car.yaml").write_text(text)
     with pytest.raises(InputError, match="no settings for our nodes"):
         read_config(tmp_path / "car.yaml")
+
+
+def sections(*pairs):
+    return "".join(f"'{name}': {{ros__parameters: {{{values}}}}}\n" for name, values in pairs)
+
+
+def read(tmp_path, text):
+    (tmp_path / "car.yaml").write_text(text)
+    return read_config(tmp_path / "car.yaml")
+
+
+LOW, HIGH = "camera_height: 1", "camera_height: 2"
+NAMES = "/robot/risk_tube_node robot/risk_tube_node /**/risk_tube_node /*/risk_tube_node".split()
+WILDCARDS = "/robot/** /robot/* /*/* /**".split()
+
+
+@pytest.mark.parametrize("name", [*NAMES, *WILDCARDS, "/robot/front_risk", "/**/front_risk"])
+def test_a_section_in_a_namespace_counts_beside_a_wildcard(tmp_path, name):
+    text = sections(("/**", f"{LOW}, hold: 1"), (name, HIGH), ("/other/**", "x: 1"))
+    assert read(tmp_path, text) == {"camera_height": 2, "hold": 1}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        sections(("/robot/risk_tube_node", LOW), ("/**", HIGH)),
+        sections(("/robot/**", LOW), ("/**/risk_tube_node", HIGH)),
+        sections(("/**/risk_tube_node", LOW), ("/robot/*", HIGH)),
+        sections(("/**", LOW), ("/robot/risk_tube_node", HIGH), ("/**", "camera_height: 3")),
+        sections(("/robot/risk_tube_node/**", LOW), ("/robot/risk_tube_node", HIGH)),
+        sections(("/**", LOW)) + "robot:\n  " + sections(("risk_tube_node", HIGH)),
+    ],
+)
+def test_precedence_is_that_of_a_real_node(tmp_path, text):
+    values, context = read(tmp_path, text), rclpy.Context()
+    rclpy.init(args=["--ros-args", "--params-file", str(tmp_path / "car.yaml")], context=context)
+    node = rclpy.create_node("risk_tube_node", namespace="robot", context=context)
+    real = node.declare_parameter("camera_height", 0).value
+    node.destroy_node()
+    context.shutdown()
+    assert values == {"camera_height": real} == {"camera_height": 2}
+
+
+@pytest.mark.parametrize("name", ["/robot/risk_tube_node", "/robot/front"])
+def test_a_dump_of_all_nodes_gives_their_settings(tmp_path, caplog, name):
+    own = {"use_sim_time": False, "start_type_description_service": True}
+    own["qos_overrides"] = {"/parameter_events": {"publisher": {"depth": 1000}}}
+    nodes = {f"/robot/{node}": kind() for node, kind in NODE_SETTINGS.items()}
+    nodes[name] = nodes.pop("/robot/risk_tube_node").model_copy(update={"braking": 4.0})
+    dump = {node: {"ros__parameters": {**dict(each), **own}} for node, each in nodes.items()}
+    assert checked(type(nodes[name]), read(tmp_path, yaml.safe_dump(dump))) == nodes[name]
+    assert ("/robot/front" in caplog.text) == (name == "/robot/front") == bool(caplog.text)
+
+
+@pytest.mark.parametrize("other", [LOW, "hold: 1"])
+@pytest.mark.parametrize("name", ["/{}/risk_tube_node", "/{}/**", "/{}_risk"])
+def test_instances_that_disagree_are_refused(tmp_path, name, other):
+    front, rear = name.format("front"), name.format("rear")
+    assert read(tmp_path, sections((front, HIGH), (rear, HIGH))) == {"camera_height": 2}
+    with pytest.raises(InputError, match=r"/front.* and /rear.* disagree on camera_height"):
+        read(tmp_path, sections((front, HIGH), (rear, other)))
+
+
+def test_a_setting_comes_from_the_node_that_uses_it(tmp_path, caplog):
+    text = sections(
+        ("/**", "provider: auto"),
+        ("detector_node", "provider: cpu"),
+        ("risk_tube_node", "braking: 4"),
+        ("speed_governor_node", "braking: 3"),
+    )
+    assert read(tmp_path, text) == {"provider": "cpu", "braking": 4}
+    (warning,) = caplog.messages
+    assert "braking of /speed_governor_node is left out" in warning
+
+
+@pytest.mark.parametrize("values", [LOW, f"{LOW}, framerate: 30"])
+def test_a_section_with_our_settings_is_never_left_out_in_silence(tmp_path, caplog, values):
+    text = sections(("risk_tube_node", HIGH), ("/robot/camera", values))
+    assert read(tmp_path, text) == {"camera_height": 2}
+    assert "camera_height of /robot/camera is left out" in caplog.text
 
 
 @given(st.text("camer_hight: [{-\n'1&*!", max_size=25))
