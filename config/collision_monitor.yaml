@@ -1,6 +1,5 @@
-# Nav2's stock collision monitor (Jazzy), fed by speed_governor_node. Fit the polygons to your
-# vehicle, in base_link. On Humble, write `max_points: 5` for `min_points: 6`, and each polygon as a
-# flat list of numbers.
+# Nav2's collision monitor on Jazzy, fed by speed_governor_node. Fit the polygons to your vehicle,
+# in base_frame_id. For Humble, take collision_monitor_humble.yaml.
 collision_monitor:
   ros__parameters:
     base_frame_id: base_link
@@ -25,5 +24,5 @@ collision_monitor:
     risk_tubes:
       type: pointcloud
       topic: risk_tubes/points
-      min_height: 0.05
-      max_height: 0.5
+      min_height: -5.0  # the cloud has no ground to filter out, so keep it at any height
+      max_height: 5.0

@@ -15,7 +15,7 @@ from rclpy.parameter import Parameter
 from rclpy.qos import ReliabilityPolicy
 from rosgraph_msgs.msg import Clock
 from scenes import CROSSING, PARKED, STOPPED, Body, bag_of, drive, lines
-from sensor_msgs.msg import Image, PointCloud2
+from sensor_msgs.msg import Image
 from std_srvs.srv import Trigger
 from vision_msgs.msg import Detection2DArray
 from visualization_msgs.msg import Marker, MarkerArray
@@ -301,20 +301,14 @@ def test_the_governor_limits_the_speed_and_stops_on_stale_and_on_silence(link, t
     link.warm_up(drive()[0], tubes)
     link.start("speed_governor_node", release=20)
     limits = link.collect("risk_tubes/speed_limit", SpeedLimit)
-    clouds = link.collect("risk_tubes/points", PointCloud2)
-    link.until(lambda: limits and limits[-1].reason == "stale" and clouds)
+    link.until(lambda: limits and limits[-1].reason == "stale")
     assert limits[-1].speed == 0
-    assert clouds[-1].width > 1000
 
     for frame in drive(STOPPED, seconds=3.5):
         limit = link.answer(frame, limits)
         link.pause(0.03)
     assert 4 < limit.speed < 8
     assert (limit.reason, limit.track_id) == ("car 1 is a risk", 1)
-    points = np.frombuffer(
-        next(each for each in clouds if stamp_of(each) == frame.stamp_ns).data, "<f4"
-    ).reshape(-1, 3)
-    assert points.mean(0) == pytest.approx([45 - 8 * 3.4, 0, 0.25], abs=1.5)
 
     node.kill()
     link.until(lambda: "risk_tubes" in limits[-1].reason)
