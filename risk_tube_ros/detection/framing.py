@@ -13,30 +13,41 @@ from risk_tube_ros.support.pictures import scaled
 GRID = 32  # pixels; backbones halve the image five times
 GREY = 114  # YOLO's padding
 
+Size = tuple[int, int]  # width and height
+
 
 @dataclass(frozen=True)
 class Framing:
     """Each axis is a (2, K) table: pixels of the image, and where they lie in the input."""
 
-    size: tuple[int, int]  # the input's width and height
+    size: Size  # the input's
     across: Array
     down: Array
+    scale: float  # the input's pixels for each of the image's, in the part that shows the road
 
     @classmethod
-    def letterboxed(cls, image: tuple[int, int], size: tuple[int, int]) -> "Framing":
+    def letterboxed(cls, image: Size, size: Size, centred: bool = True) -> "Framing":
         factor = min(np.divide(size, image))
         inner = np.maximum(np.multiply(image, factor).round().astype(int), 1)
-        starts = (size - inner) // 2
+        starts = (size - inner) // 2 * centred
         across, down = (
             np.array([[0, image[axis]], [starts[axis], starts[axis] + inner[axis]]])
             for axis in (0, 1)
         )
-        return cls(size, across, down)
+        return cls(size, across, down, float(inner[1] / image[1]))
 
     @classmethod
-    def squeezed(
-        cls, image: tuple[int, int], pixels: int, sky: float, size: tuple[int, int] | None = None
-    ) -> "Framing":
+    def top_left(cls, image: Size, size: Size) -> "Framing":
+        return cls.letterboxed(image, size, centred=False)
+
+    @classmethod
+    def stretched(cls, image: Size, size: Size) -> "Framing":
+        """Fills the input. The coarser axis decides how small an object can be seen."""
+        across, down = (np.array([[0, image[axis]], [0, size[axis]]]) for axis in (0, 1))
+        return cls(size, across, down, float(min(np.divide(size, image))))
+
+    @classmethod
+    def squeezed(cls, image: Size, pixels: int, sky: float, size: Size | None = None) -> "Framing":
         """About `pixels` in all, of which the top share `sky` of the image gets few.
 
         Whatever reaches that high is near and large, and needs no detail. A crop would save
@@ -53,14 +64,9 @@ class Framing:
             rows = max(round(sqrt(cells * height * shrunk / width)), tuning.FEWEST_ROWS)
             size = max(round(cells / rows), 2) * GRID, rows * GRID
         kink = round(sky * height), round(sky * tuning.SKY_SCALE / shrunk * size[1])
-        down = [(0, 0), *[kink] * all(kink), (height, size[1])]
-        return cls(size, np.array([[0, width], [0, size[0]]]), np.array(down).T)
-
-    @property
-    def scale(self) -> float:
-        """The input's pixels for each of the image's, down the part that shows the road."""
-        image, inner = self.down[:, -1] - self.down[:, -2]
-        return float(inner / image)
+        down = np.array([(0, 0), *[kink] * all(kink), (height, size[1])]).T
+        road, laid = down[:, -1] - down[:, -2]
+        return cls(size, np.array([[0, width], [0, size[0]]]), down, float(laid / road))
 
     def lay_out(self, image: Array) -> Array:
         canvas = np.full((*self.size[::-1], 3), GREY, np.uint8)
