@@ -1,31 +1,33 @@
 """An ONNX object detector: a BGR image in, boxes in its pixels out."""
 
-import ast
+import logging
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-import cv2
 import numpy as np
 from platformdirs import user_cache_path
 
 from risk_tube_ros.detection import tuning
 from risk_tube_ros.detection.extension import Extension, box_features, extended, pooled
-from risk_tube_ros.detection.framing import Framing
-from risk_tube_ros.detection.layouts import class_count, read_output
+from risk_tube_ros.detection.framing import Framing, Size
 from risk_tube_ros.detection.merging import with_riders_mounted, without_duplicates
+from risk_tube_ros.detection.network import Network
+from risk_tube_ros.detection.trial import best_trial, verdict
 from risk_tube_ros.sensing.frame import Detections
-from risk_tube_ros.sensing.labels import COCO, OFF_THE_GROUND, label_of
+from risk_tube_ros.sensing.labels import OFF_THE_GROUND, class_names
 from risk_tube_ros.settings import DetectorSettings
 from risk_tube_ros.support.arrays import Array
 from risk_tube_ros.support.errors import InputError
-from risk_tube_ros.support.sessions import BoundSession, gpu_present, open_session
+from risk_tube_ros.support.sessions import gpu_present
 
-YOLO_SIZE = 640
 # COCO detectors also see these in people's feet and hands.
 SPORTS_GEAR = "skis", "snowboard", "surfboard", "skateboard", "tennis racket", "frisbee"
 IGNORED = OFF_THE_GROUND.union(SPORTS_GEAR)
 USUAL_IMAGE = 800, 600
+LEAST_TRIAL_SIZE = 448, 320  # DETR misplaces boxes in smaller inputs
+
+log = logging.getLogger(__name__)
 
 
 def cached_detector(gpu: bool = False) -> Path:
@@ -34,23 +36,21 @@ def cached_detector(gpu: bool = False) -> Path:
 
 
 class Detector:
-    """Our own exports take (1, H, W, 3) BGR bytes of any size. Other files are fed as YOLO is."""
+    """Making one tries it on a known picture. `doubt` says what that could not confirm, if any."""
 
     def __init__(self, settings: DetectorSettings) -> None:
         self.settings = settings
         self.path = settings.detector or _default_file(settings.provider)
-        session = open_session(self.path, settings.provider, settings.threads)
-        self.provider = str(session.get_providers()[0])
-        self._metadata = session.get_modelmeta().custom_metadata_map
-        inputs = session.get_inputs()
-        self._input, self._pixels = inputs[0], int(self._metadata.get("pixels", 0))
-        shape = self._input.shape
-        if len(inputs) > 1 or len(shape) != 4 or shape[3 if self._pixels else 1] != 3:
-            shapes = ", ".join(str(each.shape) for each in inputs)
-            raise InputError(
-                f"{self.path} takes {shapes}: export it with one input of [1, 3, height, width]"
-            )
-        self._session, self._names = BoundSession(session), self._class_names()
+        self._network = network = Network(self.path, settings.provider, settings.threads)
+        self.provider = network.provider
+        names = class_names(settings.classes) if settings.classes else network.class_names()
+        try:
+            trial = best_trial(network, self._trial_size(), names)
+            self.decoder, self.doubt = trial.decoder, verdict(trial, settings.min_score)
+        except InputError as error:
+            raise InputError(f"the detector {self.path} is refused: {error}") from None
+        if self.doubt:
+            log.warning("The detector %s %s", self.path, self.doubt)
 
     def warm_up(self) -> None:
         """Let the provider build its kernels, and find a file's faults, before the first frame."""
@@ -60,23 +60,9 @@ class Detector:
 
     def detect(self, image: Array) -> Detections:
         framing = self._framing(image)
-        try:
-            output = self._session.run(self._tensor(framing.lay_out(image)))
-        except Exception as error:  # ONNX Runtime's errors share no narrower base
-            height, width = image.shape[:2]
-            raise InputError(f"{self.path} failed on a {width}x{height} image: {error}") from None
-
-        min_score = self.settings.min_score or float(
-            self._metadata.get("min_score", tuning.MIN_SCORE)
-        )
-        boxes, scores, classes = read_output(
-            output, framing.size, len(self._names) or None, min_score
-        )
-        names = self._names or (COCO if class_count(output) in (None, len(COCO)) else [])
-        labels = [label_of(names[at]) if 0 <= at < len(names) else "unknown" for at in classes]
-        found = Detections.of(framing.to_image(boxes), scores, labels).without(IGNORED)
-        found = found[(found.boxes[:, 2:] - found.boxes[:, :2] >= 1).all(1)]
-        return with_riders_mounted(without_duplicates(found))
+        output = self._network.run(framing.lay_out(image), self.decoder.preprocessing)
+        found = self.decoder.detections(output, framing, self.settings.min_score)
+        return with_riders_mounted(without_duplicates(found.without(IGNORED)))
 
     def scale(self, image: Array) -> float:
         """The network's pixels for each of the image's, down the part that shows the road."""
@@ -84,7 +70,7 @@ class Detector:
 
     def appearance(self, found: Detections, image: Array) -> Array | None:
         """The file's feature map, if any, over the boxes that `detect` has just found."""
-        if (features := self._session.feature_map()) is None:
+        if (features := self._network.feature_map()) is None:
             return None
         framing = self._framing(image)
         return pooled(features, framing.to_input(found.boxes), np.array([0, 0, *framing.size]))
@@ -103,34 +89,25 @@ class Detector:
 
     def _framing(self, image: Array) -> Framing:
         source = image.shape[1], image.shape[0]
-        height, width = self._input.shape[1:3] if self._pixels else self._input.shape[2:]
-        if not self._pixels:
-            width, height = (n if isinstance(n, int) else YOLO_SIZE for n in (width, height))
-            return Framing.letterboxed(source, (width, height))
-        fixed = (width, height) if isinstance(width, int) and isinstance(height, int) else None
-        sky = self.settings.sky
+        if self._network.pixels:
+            return self._squeezed(source)
+        return self.decoder.preprocessing.framing(source, self._network.size)
+
+    def _squeezed(self, source: Size) -> Framing:
+        network, sky = self._network, self.settings.sky
         if sky is None:
             sky = max(
                 tuning.LEVEL_SKY - max(self.settings.camera_pitch, 0) / tuning.USUAL_VERTICAL_FOV, 0
             )
-        return Framing.squeezed(source, self._pixels, sky, fixed)
+        fixed = None if network.any_size else network.size
+        return Framing.squeezed(source, network.pixels, sky, fixed)
 
-    def _tensor(self, canvas: Array) -> Array:
-        if self._pixels:
-            return canvas[None]
-        dtype = np.float16 if self._input.type == "tensor(float16)" else np.float32
-        return cv2.dnn.blobFromImage(canvas, 1 / 255, swapRB=True).astype(dtype, copy=False)
-
-    def _class_names(self) -> list[str]:
-        if self.settings.classes:
-            return self.settings.classes.split(",")
-        try:
-            names = ast.literal_eval(self._metadata.get("names", "[]"))
-            return [str(names[index]) for index in range(len(names))]
-        except (ValueError, SyntaxError, KeyError, TypeError):
-            raise InputError(
-                f"the class names in {self.path} cannot be read: set classes"
-            ) from None
+    def _trial_size(self) -> Size:
+        """The input's size for the camera's images, as a GPU prepares anew for each size."""
+        if not (self._network.pixels and self._network.any_size):
+            return self._network.size
+        width, height = self._squeezed(self.settings.image_size or USUAL_IMAGE).size
+        return max(width, LEAST_TRIAL_SIZE[0]), max(height, LEAST_TRIAL_SIZE[1])
 
 
 def _default_file(provider: str) -> Path:

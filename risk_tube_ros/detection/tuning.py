@@ -9,4 +9,6 @@ USUAL_VERTICAL_FOV = 35.0  # degrees; a narrow one, since that lifts the horizon
 
 # Scores and overlaps. By judgement.
 MIN_SCORE = 0.3  # for a file that names none
+MIN_SOFTMAX_SCORE = 0.5  # likewise, for DETR, whose classes compete
 SAME_OBJECT = 0.65  # IoU
+FOUND = 0.4  # IoU with a road user of the trial's picture, whose true boxes are loose

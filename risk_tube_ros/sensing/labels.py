@@ -11,7 +11,7 @@ UNKNOWN = "unknown"
 BACKGROUND = "background"
 
 # By COCO's category ids, of which 11 were never labelled.
-COCO91 = (
+COCO_CATEGORIES = (
     "background,person,bicycle,car,motorcycle,airplane,bus,train,truck,boat,traffic light,"
     "fire hydrant,n/a,stop sign,parking meter,bench,bird,cat,dog,horse,sheep,cow,elephant,bear,"
     "zebra,giraffe,n/a,backpack,umbrella,n/a,n/a,handbag,tie,suitcase,frisbee,skis,snowboard,"
@@ -24,8 +24,8 @@ COCO91 = (
 LABEL_SETS = {
     name: tuple(names.split(","))
     for name, names in {
-        "coco80": COCO91.removeprefix("background,").replace("n/a,", ""),
-        "coco91": COCO91,
+        "coco80": COCO_CATEGORIES.removeprefix("background,").replace("n/a,", ""),
+        "coco91": COCO_CATEGORIES,
         "voc": "background,aeroplane,bicycle,bird,boat,bottle,bus,car,cat,chair,cow,diningtable,"
         "dog,horse,motorbike,person,pottedplant,sheep,sofa,train,tvmonitor",
         "kitti": "car,van,truck,pedestrian,person_sitting,cyclist,tram,misc",
@@ -35,7 +35,7 @@ LABEL_SETS = {
         "traffic_cone,barrier",
     }.items()
 }
-COCO = LABEL_SETS["coco80"]
+COCO, COCO91 = LABEL_SETS["coco80"], LABEL_SETS["coco91"]
 # In lower case, and without punctuation.
 SPELLINGS = {name: name for name in LABEL_SETS} | {
     "coco": "coco80", "mscoco": "coco80", "bdd": "bdd100k", "nuimages": "nuscenes",
