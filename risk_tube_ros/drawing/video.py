@@ -8,6 +8,7 @@ from pathlib import Path
 import cv2
 
 from risk_tube_ros.support.arrays import Array
+from risk_tube_ros.support.containers import declared_size
 from risk_tube_ros.support.errors import InputError
 from risk_tube_ros.support.files import replacing
 
@@ -26,10 +27,16 @@ def video_file(path: Path) -> Iterator[Callable[[float, Array], None]]:
             yield video.add
         finally:
             video.close()
-        # OpenCV reports no write errors, so a full disk shows only here.
-        written = cv2.VideoCapture(str(scratch)).get(cv2.CAP_PROP_FRAME_COUNT)
-        if not video.count or written < video.count - 2:
+        if not _is_complete(scratch, video.count):  # OpenCV reports no write errors
             raise InputError(f"{path} could not be written whole: check the free space on its disk")
+
+
+def _is_complete(path: Path, frames: int) -> bool:
+    """Whether the file was finished, and holds that many frames. Its header's count is no proof."""
+    if not path.exists() or declared_size(path) != path.stat().st_size:
+        return False
+    packets = cv2.VideoCapture(str(path), cv2.CAP_FFMPEG, [cv2.CAP_PROP_FORMAT, -1])  # undecoded
+    return sum(iter(packets.grab, False)) == frames > 0
 
 
 class _Video:
