@@ -3,9 +3,10 @@
 import hashlib
 import json
 import os
+import re
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import ClassVar, TypeVar
@@ -55,6 +56,12 @@ def refuse_overwriting(inputs: Iterable[Path], outputs: Iterable[Path | None]) -
                 f"writing {output} would overwrite an input or another output: choose another name"
             )
         taken.append(own)
+
+
+def files_in(folder: Path, suffixes: Container[str]) -> list[Path]:
+    """Those with one of the suffixes, in the order of their numbers: 2.jpg comes before 10.jpg."""
+    paths = (p for p in folder.iterdir() if p.suffix.lower() in suffixes and p.name[0] != ".")
+    return sorted(paths, key=lambda p: re.sub(r"\d+", lambda n: n[0].zfill(24), p.name.lower()))
 
 
 def write_text(path: Path, text: str) -> None:
