@@ -7,7 +7,7 @@ from pathlib import Path
 
 from risk_tube_ros.detection.detector import Detector
 from risk_tube_ros.drives import bags, footage, kitti, mcr
-from risk_tube_ros.drives.bag_files import is_bag
+from risk_tube_ros.drives.bag_files import is_bag, is_split_bag
 from risk_tube_ros.drives.drive import Drive
 from risk_tube_ros.drives.generated import read_generated
 from risk_tube_ros.drives.settings import DriveSettings
@@ -38,6 +38,8 @@ def open_drive(path: Path, settings: DriveSettings, needs_images: bool = False) 
         return footage.read_video(path, settings)
     if footage.pictures_in(path):
         return footage.read_folder(path, settings)
+    if is_split_bag(path):
+        return bags.read_bag(path, settings, needs_images)
     inside = _drives_in(path)
     kinds = "a bag, a video or a folder of images"
     cure = f"name one of them, such as {inside[0]}" if inside else f"name {kinds}"

@@ -19,6 +19,18 @@ VISION_MSGS = {
     ],
     "Detection2DArray": ["std_msgs/Header header", "Detection2D[] detections"],
 }  # fmt: skip
+# Version 2. Galactic's version 3 has other names than today's, but the same bytes.
+FOXY_VISION_MSGS = {
+    "BoundingBox2D": ["geometry_msgs/Pose2D center", "float64 size_x", "float64 size_y"],
+    "ObjectHypothesisWithPose": [
+        "string id", "float64 score", "geometry_msgs/PoseWithCovariance pose",
+    ],
+    "Detection2D": [
+        "std_msgs/Header header", "ObjectHypothesisWithPose[] results", "BoundingBox2D bbox",
+        "sensor_msgs/Image source_img", "bool is_tracking", "string tracking_id",
+    ],
+    "Detection2DArray": VISION_MSGS["Detection2DArray"],
+}  # fmt: skip
 DERIVED_OBJECT_MSGS = {
     "Object": [
         "std_msgs/Header header", "uint32 id", "uint8 detection_level", "bool object_classified",
@@ -33,16 +45,43 @@ RISK_TUBE_MSGS = {
         "std_msgs/Header header", "uint8 fault", "float32 detector_scale", "float32 bonnet",
     ],
 }  # fmt: skip
+FFMPEG_MSGS = {
+    "FFMPEGPacket": [
+        "std_msgs/Header header", "int32 width", "int32 height", "string encoding", "uint64 pts",
+        "uint8 flags", "bool is_bigendian", "uint8[] data",
+    ],
+}  # fmt: skip
+FOXGLOVE_MSGS = {
+    "CompressedVideo": [
+        "builtin_interfaces/Time timestamp", "string frame_id", "uint8[] data", "string format",
+    ],
+}  # fmt: skip
 
 
 @cache
 def typestore() -> Typestore:
-    store = get_typestore(Stores.ROS2_HUMBLE)
-    for package, messages in (
-        ("vision_msgs", VISION_MSGS),
-        ("derived_object_msgs", DERIVED_OBJECT_MSGS),
-        ("risk_tube_msgs", RISK_TUBE_MSGS),
-    ):
+    """The types of Humble and later."""
+    return _extended(
+        Stores.ROS2_HUMBLE,
+        vision_msgs=VISION_MSGS,
+        derived_object_msgs=DERIVED_OBJECT_MSGS,
+        risk_tube_msgs=RISK_TUBE_MSGS,
+        ffmpeg_image_transport_msgs=FFMPEG_MSGS,
+        foxglove_msgs=FOXGLOVE_MSGS,
+    )
+
+
+@cache
+def foxy_typestore() -> Typestore:
+    """Foxy's types. Its detections differ, and so do the shapes of its objects."""
+    return _extended(
+        Stores.ROS2_FOXY, vision_msgs=FOXY_VISION_MSGS, derived_object_msgs=DERIVED_OBJECT_MSGS
+    )
+
+
+def _extended(base: Stores, **packages: dict[str, list[str]]) -> Typestore:
+    store = get_typestore(base)
+    for package, messages in packages.items():
         for name, fields in messages.items():
             store.register(get_types_from_msg("\n".join(fields), f"{package}/msg/{name}"))
     return store
