@@ -4,7 +4,7 @@ A sequence is named by its image folder, by its label file, or by a file of its 
 det/DETECTOR/CLASS/NNNN.txt.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
@@ -64,7 +64,8 @@ def read_kitti(path: Path, root: Path, settings: DriveSettings) -> Drive:
     camera = _camera(calibration, root, next(iter(pictures.values()), None)).mounted(settings)
     if "camera_height" not in settings.model_fields_set:
         camera = replace(camera, above_ground=CAMERA_HEIGHT)
-    egos = _egos(root, name, calibration)
+    notes = set[str]()
+    egos = _egos(root, name, calibration, notes)
     indices = list(pictures) if found is None else range(len(egos) or int(found[0].max()) + 1)
 
     def frames() -> Iterator[Frame]:
@@ -75,12 +76,27 @@ def read_kitti(path: Path, root: Path, settings: DriveSettings) -> Drive:
             yield Frame(index * NANO // FPS, camera, boxes, ego, image=image)
 
     labels = root / "label_02" / f"{name}.txt"
-    truth = cache(partial(_truth, labels, egos)) if labels.is_file() and egos else None
-    return Drive(name, len(indices), frames, truth)
+    notes.update(_unposed(pictures, found[0] if found else None, len(egos)))
+    if strays := len(files) - len(pictures):
+        notes.add(f"{strays} images were left out: name each by its own frame number")
+    if labels.is_file() and not egos:
+        notes.add("the labels were not used: they need a file in oxts/ or poses/")
+    truth = cache(partial(_truth, labels, egos, notes)) if labels.is_file() and egos else None
+    return Drive(name, len(indices), frames, truth, notes=notes)
 
 
 def object_label(kitti_type: str) -> str:
     return LABELS.get(kitti_type.lower()) or label_of(kitti_type)
+
+
+def _unposed(pictures: Iterable[int], box_frames: Array | None, poses: int) -> Iterator[str]:
+    """A note on the frames past the last pose. A drive of stored boxes ends there."""
+    known = set(pictures)
+    if box_frames is not None:
+        known.update(box_frames.astype(int).tolist())
+    if poses and (late := sum(index >= poses for index in known)):
+        fate = "have no odometry" if box_frames is None else "were left out"
+        yield f"{late} frames {fate}: the file in oxts/ or poses/ ends after {poses} lines"
 
 
 def _camera(calibration: dict[str, Array], root: Path, picture: Path | None) -> Camera:
@@ -93,7 +109,7 @@ def _camera(calibration: dict[str, Array], root: Path, picture: Path | None) -> 
     return Camera(width, height, p[0], p[5], p[2], p[6])
 
 
-def _egos(root: Path, name: str, calibration: dict[str, Array]) -> list[Ego]:
+def _egos(root: Path, name: str, calibration: dict[str, Array], notes: set[str]) -> list[Ego]:
     oxts, poses = (root / folder / f"{name}.txt" for folder in ("oxts", "poses"))
     if oxts.is_file():
         table = number_rows(oxts, 30)
@@ -107,7 +123,9 @@ def _egos(root: Path, name: str, calibration: dict[str, Array]) -> list[Ego]:
         yaws = np.unwrap(np.arctan2(-table[:, 2], table[:, 10]))
         speeds, yaw_rates = (_rates(positions) * np.exp(-1j * yaws)).real, _rates(yaws)
     else:
-        return []
+        positions = yaws = speeds = yaw_rates = np.zeros(0)
+    if not len(positions) and (oxts.is_file() or poses.is_file()):
+        notes.add("no frame has odometry: the file in oxts/ or poses/ has too few lines")
     return list(map(Ego, positions.tolist(), yaws.tolist(), speeds.tolist(), yaw_rates.tolist()))
 
 
@@ -141,8 +159,10 @@ def _detections(path: Path) -> tuple[Array, Detections]:
     return table[kept, 0], Detections.of(table[:, 1:5], table[:, 5], labels)[kept]
 
 
-def _truth(path: Path, egos: list[Ego]) -> Truth:
+def _truth(path: Path, egos: list[Ego], notes: set[str]) -> Truth:
     lines = [line for line in rows(path, 17, text_column=2) if line[2].lower() != "dontcare"]
+    if unposed := sum(not 0 <= line[0] < len(egos) for line in lines):
+        notes.add(f"{unposed} labels were left out: their frames have no pose")
     lines = sorted((line for line in lines if 0 <= line[0] < len(egos)), key=lambda line: line[0])
     kinds = np.array([kind_of(object_label(line[2])) for line in lines], int)
     table = np.array([[*line[:2], *line[3:17]] for line in lines], float).reshape(-1, 16)

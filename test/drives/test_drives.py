@@ -160,6 +160,21 @@ def test_kitti_in_its_official_form(tmp_path, newline):
     assert sequence.truth().sightings.centres == pytest.approx([2 + 21j] * 5, abs=0.01)
 
 
+def test_kitti_counts_what_lies_past_its_last_pose(tmp_path):
+    images = write_kitti(tmp_path, "\n")
+    assert not open_drive(images, DriveSettings()).notes
+    oxts = tmp_path / "oxts/0004.txt"
+    oxts.write_bytes(b"\n".join(oxts.read_bytes().splitlines()[:3]))
+    sequence = open_drive(images, DriveSettings())
+    sequence.truth()
+    assert sorted(note.partition(":")[0] for note in sequence.notes) == [
+        "2 frames have no odometry",
+        "2 labels were left out",
+    ]
+    write(boxes := tmp_path / "det/mine/Car/0004.txt", "0,1,1,9,9,1\n7,1,1,9,9,1")
+    assert "3 frames were left out" in open_drive(boxes, DriveSettings()).notes.pop()
+
+
 @given(st.text("0123456789.e-, \nnaif#x", max_size=30))
 def test_a_table_is_read_or_refused_with_its_line(tmp_path, text):
     (tmp_path / "table.txt").write_text(text)
