@@ -1,5 +1,6 @@
 """Image boxes, always (..., 4) as x1, y1, x2, y2."""
 
+import cv2
 import lap
 import numpy as np
 
@@ -42,6 +43,19 @@ def corners_from_centres(centres: Array) -> Array:
     """Boxes from (..., 4) centre x, centre y, width, height."""
     half = centres[..., 2:] / 2
     return np.concatenate([centres[..., :2] - half, centres[..., :2] + half], axis=-1)
+
+
+def turned(boxes: Array, quarters: int, width: int, height: int) -> Array:
+    """The boxes of an image of this size, once it is turned clockwise by so many quarters."""
+    for _ in range(quarters % 4):
+        boxes = boxes[..., [3, 0, 1, 2]] * [-1, 1, -1, 1] + [height, 0, height, 0]
+        width, height = height, width
+    return boxes
+
+
+def turned_picture(picture: Array, quarters: int) -> Array:
+    turns = cv2.ROTATE_90_CLOCKWISE, cv2.ROTATE_180, cv2.ROTATE_90_COUNTERCLOCKWISE
+    return cv2.rotate(picture, turns[quarters % 4 - 1]) if quarters % 4 else picture
 
 
 def assign(cost: Array, allowed: Array) -> tuple[Array, Array]:
