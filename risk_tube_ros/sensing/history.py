@@ -27,6 +27,14 @@ class History(Generic[T]):
         index = max(bisect_right(self.stamps, stamp) - 1, 0)
         return (self.stamps[index], self.values[index]) if self.stamps else None
 
+    def around(self, stamp: int) -> tuple[T, T, float]:
+        """The values on each side of `stamp`, and its share of the way. The ends are held."""
+        index = bisect_right(self.stamps, stamp)
+        before, after = max(index - 1, 0), min(index, len(self.stamps) - 1)
+        span = self.stamps[after] - self.stamps[before]
+        share = (stamp - self.stamps[before]) / span if span else 0.0
+        return self.values[before], self.values[after], share
+
     def forget_before(self, stamp: int) -> None:
         """Keeps the last two entries up to `stamp`, which give the period."""
         old = max(bisect_right(self.stamps, stamp) - 2, 0)
