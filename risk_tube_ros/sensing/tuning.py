@@ -7,6 +7,7 @@ LATE_LIMIT = 1.0  # s; a stamp further back than this starts a new drive
 PAUSE = 5.0  # s; and so does one this far ahead
 REFUSED_FRAMES = 3  # frames in a row that may be late or repeat a stamp
 FIRST_DT = 0.1  # s
+REMOUNTED = 5.0  # times the limits of Mounting.differences: such a change starts a new drive too
 
 # Pairing by stamp.
 WAIT = 0.02  # s for which a frame waits for messages with its stamp
@@ -21,6 +22,12 @@ TOO_NEW = 0.1  # s
 LOOPED = 3 * NANO  # ns; odometry this far ahead of a frame is from before time started again
 BASELINE = NANO // 5  # ns over which poses give a speed
 CREEPING = 0.3  # m/s
+LARGEST_BIAS, BIAS_MEMORY = 0.03, 3.0  # rad/s of a gyro, and s of standstill that show it
+OLD_TRANSFORM = 10 * NANO  # ns; a localiser that has been silent for longer has stopped
+
+# Range.
+OLD_SCAN = NANO // 4  # ns between a scan and an image
+FARTHEST_POINT = 250.0  # m
 
 # The image check's pace.
 LOOK_PERIOD = NANO // 5  # ns
