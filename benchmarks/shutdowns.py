@@ -140,7 +140,7 @@ class Bench:
 def shutdowns(count: int) -> None:
     rng, rows, slowest = random.Random(0), defaultdict[str, Counter[str]](Counter), 0.0
     phases = [(STARTING, RUNNING)[index % 2] for index in range(count)] + [EARLY] * (count // 10)
-    with player({}, "base_link", 0) as feeder:
+    with player({}, "base_link") as feeder:
         bench = Bench(feeder)
         for index, phase in enumerate(phases):
             name, signals = rng.choice(list(OUTPUTS)), rng.choice(SIGNALS)

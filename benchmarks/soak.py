@@ -150,7 +150,7 @@ def soak(count: int, share: float = 0.05) -> Counter[str]:
         own = (m for m in inbox if stamp_of(m) == case.stamp or m.reasons & stale)
         return next(own, None)
 
-    with player({}, "base_link", 0) as node, node_process("risk_tube_node", {}, {}) as process:
+    with player({}, "base_link") as node, node_process("risk_tube_node", {}, {}) as process:
         node.create_subscription(RiskTubeArray, "/risk_tubes", inbox.append, 10)
         for case in cases(300, share=0, start=500):  # until every topic is connected
             for message in case.messages:

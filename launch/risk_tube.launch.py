@@ -10,6 +10,13 @@ TOPICS = {
     "image": ("image", "The camera's Image or CompressedImage topic"),
     "camera_info": ("camera_info", "Its CameraInfo topic"),
     "odom": ("odom", "The vehicle's Odometry topic"),
+    "twist": ("twist", "Without that, its TwistStamped or TwistWithCovarianceStamped topic"),
+    "imu": ("imu", "An Imu topic, for the yaw rate beside a twist"),
+    "tf": ("/tf", "Where the transforms are"),
+    "tf_static": ("/tf_static", "And the static ones"),
+    "points": ("points", "A lidar's PointCloud2 topic, if there is one"),
+    "depth": ("depth", "Or a depth image's topic"),
+    "depth_info": ("depth_info", "Its CameraInfo topic, unless it is registered to the image"),
     "plan": ("plan", "The planner's Path topic, if there is one"),
     "detections": ("detections", "The Detection2DArray topic between the nodes"),
     "target_speed": ("target_speed", "Where the governor sends a Float64 for CARLA's agent"),
@@ -24,7 +31,7 @@ SWITCHES = {
 OTHERS = {
     "namespace": ("", "For running several instances side by side"),
     "params_file": (str(wiring.CONFIG / "risk_tube.yaml"), "The nodes' parameters"),
-    "camera_height": ("", "In m above the road; overrides the file"),
+    "camera_height": ("", "In m above the road; overrides the file and TF"),
     "fixed_frame": ("base_link", "For rviz2: the odometry's child frame"),
 }
 
@@ -44,7 +51,7 @@ def nodes(context: LaunchContext) -> list[Action]:
             package="risk_tube_ros",
             executable=executable,
             namespace=given["namespace"] or None,
-            remappings=[(name, given[name]) for name in TOPICS],
+            remappings=[(own, given[name]) for name, (own, _) in TOPICS.items()],
             parameters=[given["params_file"], parameters],
             output="screen",
             respawn=True,

@@ -23,16 +23,24 @@ class Settings(Record):
 class ImageSettings(Settings):
     """What both nodes know of the camera."""
 
-    camera_pitch: float = Field(0.0, ge=-30, le=45)
-    """How far the camera looks down, in degrees. Errors of a few degrees are estimated away."""
+    camera_pitch: float | None = Field(None, ge=-30, le=45)
+    """How far the camera looks down, in degrees. By default from TF, or else 0. Errors of a few
+    degrees are estimated away."""
+    camera_roll: float | None = Field(None, ge=-180, le=180)
+    """How far it is turned clockwise, seen from behind, in degrees: 180 is upside down. By default
+    from TF, or else 0."""
     image_width: int | None = Field(None, ge=16, le=16384)
     """Width of the detector's images, in pixels: for a risk node that cannot see them, and for a
     GPU to warm up on."""
     image_height: int | None = Field(None, ge=16, le=16384)
     """Their height."""
     classes: str | None = None
-    """What the detector's class indices mean, unless its file says so or they are COCO's 80: names
-    in order and with commas, or one of coco80, coco91, voc, kitti, bdd100k and nuscenes."""
+    """What the detector's class indices mean: names in order and with commas, or one of coco80,
+    coco91, voc, kitti, bdd100k and nuscenes. By default what its file says, or else coco80."""
+    base_frame: str | None = None
+    """The vehicle's frame where there is no Odometry. By default base_link, or what TF has."""
+    odom_frame: str | None = None
+    """The fixed frame in which TF moves it. By default one named odom, map or world."""
 
     @property
     def image_size(self) -> tuple[int, int] | None:
@@ -43,12 +51,14 @@ class ImageSettings(Settings):
 class VehicleSettings(ImageSettings):
     """The vehicle, and where its camera sits."""
 
-    camera_height: float = Field(1.6, ge=0.1, le=6)
-    """Height of the camera above the road, in m."""
-    camera_x: float = Field(0.0, ge=-20, le=20)
-    """How far the camera is ahead of the odometry's child frame, in m."""
-    camera_y: float = Field(0.0, ge=-3, le=3)
-    """How far the camera is to the left of the vehicle's centre line, in m."""
+    camera_height: float | None = Field(None, ge=0.1, le=6)
+    """Height of the camera above the road, in m. By default from TF, or else 1.6."""
+    camera_x: float | None = Field(None, ge=-20, le=20)
+    """How far it is ahead of the vehicle's frame, in m. By default from TF, or else 0."""
+    camera_y: float | None = Field(None, ge=-3, le=3)
+    """How far it is to the left of the centre line, in m. By default from TF, or else 0."""
+    camera_yaw: float | None = Field(None, ge=-180, le=180)
+    """How far it looks to the left, in degrees. By default from TF, or else 0."""
     camera_to_bumper: float = Field(1.5, ge=0, le=6)
     """Distance from the camera forward to the bumper, where gaps begin, in m."""
     vehicle_width: float = Field(1.8, ge=0.2, le=4)
@@ -74,7 +84,7 @@ class CorridorSettings(Settings):
 
 
 class InputSettings(VehicleSettings):
-    """What stands in for missing camera info and odometry."""
+    """How the input is read, and what stands in for missing camera info and odometry."""
 
     fov: float | None = Field(None, ge=5, le=170)
     """Horizontal field of view, in degrees, for a camera without usable camera info."""
@@ -82,6 +92,15 @@ class InputSettings(VehicleSettings):
     """The detector sees rectified images, so the camera info's P applies instead of K and D."""
     speed: Annotated[float | None, LIVE] = Field(None, ge=0, le=90)
     """The vehicle's speed while there is no odometry, in m/s."""
+    network_width: int | None = Field(None, ge=16, le=16384)
+    """For a detector that gives boxes in its network's pixels: the width of its input."""
+    network_height: int | None = Field(None, ge=16, le=16384)
+    """Its height. By default its width."""
+    network_fit: Annotated[Literal["stretch", "letterbox", "pad", "crop"], ANY_CASE] = "stretch"
+    """How the image is fitted into it: `stretch`, `letterbox` (bars on both sides), `pad` (a bar
+    at the bottom or right) or `crop` (to the middle)."""
+    use_range: Annotated[bool, LIVE] = True
+    """Take ranges from a point cloud or a depth image, where there is one."""
 
 
 class ExtensionSettings(Settings):
@@ -125,7 +144,7 @@ class RiskNodeSettings(TubeSettings):
     """Silence after which STALE is sent, in s. A slow camera gets its period plus 0.15 s."""
     state_file: Path | None = None
     """Where the online state is kept. By default one file per node, camera and model, under
-    ~/.local/state/risk_tube_ros, and none under simulated time."""
+    ~/.local/state/risk_tube_ros, and none under simulated time. No two nodes can share one."""
 
 
 class DetectorSettings(ExtensionSettings, ImageSettings):
@@ -148,7 +167,7 @@ class GovernorSettings(Settings):
     """speed_governor_node."""
 
     max_speed: Annotated[float, LIVE] = Field(13.9, gt=0, le=90)
-    """The limit on a clear road, in m/s."""
+    """The limit on a clear road, in m/s. For Nav2's limit, the controller's top speed."""
     degraded_speed: Annotated[float, LIVE] = Field(5.0, ge=0, le=90)
     """The limit while the status is DEGRADED for another reason than TOO_FAST, in m/s."""
     planned_braking: Annotated[float, LIVE] = Field(3.0, ge=0.5, le=12)

@@ -40,7 +40,7 @@ def _measure(nodes: list[str], source: Source, seconds: int) -> tuple[float, flo
         if tubes.status:
             latencies.append(1e3 * (heard[-1] - sent[stamp_of(tubes)]))
 
-    with player({}, "base_link", 0) as node, ExitStack() as stack:
+    with player({}, "base_link") as node, ExitStack() as stack:
         node.create_subscription(RiskTubeArray, "/risk_tubes", on_tubes, 10)
         first = stack.enter_context(node_process(nodes[0], {}, {}))
         node.wait(60, lambda: heard)
@@ -61,7 +61,7 @@ def _measure(nodes: list[str], source: Source, seconds: int) -> tuple[float, flo
 def _start_up() -> float:
     """Seconds until a subscriber hears the risk node, DDS's discovery included."""
     heard = list[Any]()
-    with player({}, "base_link", 0) as node:
+    with player({}, "base_link") as node:
         node.create_subscription(RiskTubeArray, "/risk_tubes", heard.append, 10)
         began = time.perf_counter()
         with node_process("risk_tube_node", {}, {}):

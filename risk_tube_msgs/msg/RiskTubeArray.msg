@@ -57,8 +57,10 @@ uint32 coverage_tracks
 # What was watched. Nothing is known beyond it.
 float32 valid_range    # m at which a person is still large enough to be found
 float32 field_of_view  # rad, horizontal
+float32 camera_yaw     # rad to the left: its middle. A turned camera may not see the corridor.
 
 float32 ego_speed               # m/s
+float32 ego_yaw_rate            # rad/s, to the left
 geometry_msgs/Point[] corridor  # m; its centre line at the stamp
 
 # The terms that the status was judged by, from the risk node's settings, for a planner to brake by.

@@ -21,8 +21,8 @@ HEALTH = {"braking", "reaction_time", "detector_scale"}
 PUBLISHING = HEALTH | {"online", "hold", "publish_all", "extension", "containment"}
 SCORING = {"model", "calibration", "coverage", "camera_to_bumper"}
 PREDICTING = {"phantoms", "vehicle_width", *CorridorSettings.model_fields}
-TRACKING = {"camera_height", "camera_pitch", "camera_y", "speed", "max_boxes", "bonnet"}
-DETECTING = {"detector", "provider", "min_score", "sky", "classes", "threads"}
+TRACKING = {"speed", "max_boxes", "bonnet"}
+DETECTING = {"detector", "provider", "min_score", "sky", "threads"}
 NOT_READING = DETECTING | TRACKING | PREDICTING | SCORING | PUBLISHING | {"objects_topic"}
 
 

@@ -38,7 +38,7 @@ def main(options: Options) -> None:
     from risk_tube_ros.ros.player import player
 
     drive = open_drive(options.input, options, needs_images=True)
-    with player(bridge_topics(options.role_name), options.role_name, options.camera_x) as node:
+    with player(bridge_topics(options.role_name), options.role_name) as node:
         while True:
             frames = node.play(drive, options.rate, options.wait)
             deque(progress(frames, drive.name, drive.length, "frames"), 0)

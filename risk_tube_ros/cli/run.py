@@ -1,5 +1,4 @@
 import sys
-from collections import Counter
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -8,17 +7,18 @@ from typing import Annotated, BinaryIO
 import orjson
 
 from risk_tube_ros.cli.options import POSITIONAL
+from risk_tube_ros.cli.summary import Summary
 from risk_tube_ros.drawing.overlay import annotated
 from risk_tube_ros.drawing.video import video_file
 from risk_tube_ros.drives.settings import DriveSettings
 from risk_tube_ros.drives.sources import open_drive, with_detections
-from risk_tube_ros.health.status import Reason, Status
+from risk_tube_ros.health.status import Status
 from risk_tube_ros.sensing.frame import Frame
 from risk_tube_ros.settings import VehicleSettings
 from risk_tube_ros.support.arrays import Array
 from risk_tube_ros.support.errors import InputError
 from risk_tube_ros.support.files import refuse_overwriting, replacing
-from risk_tube_ros.support.processes import progress, read_ahead
+from risk_tube_ros.support.processes import progress
 from risk_tube_ros.tubes.pipeline import Pipeline
 from risk_tube_ros.tubes.result import Result
 
@@ -45,12 +45,10 @@ def main(options: Options) -> None:
     pipeline = Pipeline(options)
     needs_images = bool(pipeline.model.encoder) or bool(options.video)
     drive = with_detections(open_drive(options.input, options, needs_images), options)
-    statuses, faults = Counter[Status](), Counter[str]()
-    failures = 0
+    summary = Summary(drive, options)
     with ExitStack() as stack:
-        frames = drive.frames()
-        if not needs_images:  # which would take longer to pass on than to read
-            frames = stack.enter_context(read_ahead(replace(each, image=None) for each in frames))
+        # Images would take longer to pass on than to read.
+        frames = drive.frames() if needs_images else summary.frames_ahead(stack)
         lines: BinaryIO | None = None if options.video else sys.stdout.buffer
         if options.output:
             scratch = stack.enter_context(replacing(options.output))
@@ -58,25 +56,23 @@ def main(options: Options) -> None:
         draw = stack.enter_context(video_file(options.video)) if options.video else None
 
         for frame in progress(frames, drive.name, drive.length, "frames"):
-            if (result := pipeline.process(frame)) is None:
+            summary.add(frame, result := pipeline.process(frame))
+            if result is None:
                 continue
-            statuses[result.status] += 1
-            if result.reasons and len(faults) < 100:
-                faults[result.status_reason] += 1
-            failures += bool(result.reasons & Reason.FAILURE)
             if lines:
                 lines.write(orjson.dumps(result.record(), option=JSON_LINE))
                 lines.flush()
             if draw:
                 draw(frame.stamp, _picture(frame, result, options))
 
-        fault = faults.most_common(1)[0][0] if faults else ""
-        if statuses[Status.STALE] == statuses.total():
-            raise InputError(f"{options.input} has no usable frame: {fault or 'it is empty'}")
-    counts = ", ".join(f"{count} {status.name.lower()}" for status, count in statuses.most_common())
-    print(f"Frames: {counts}{f' ({fault})' * bool(fault)}", file=sys.stderr)
-    if failures:
-        raise InputError(f"{failures} frames could not be processed: report the error above")
+        if summary.statuses.keys() <= {Status.STALE}:
+            why = summary.commonest_fault or "it is empty"
+            raise InputError(f"{options.input} has no usable frame: {why}")
+    print(summary, file=sys.stderr)
+    if summary.failures:
+        raise InputError(
+            f"{summary.failures} frames could not be processed: report the error above"
+        )
 
 
 def _picture(frame: Frame, result: Result, vehicle: VehicleSettings) -> Array:

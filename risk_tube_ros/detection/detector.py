@@ -3,6 +3,7 @@
 import logging
 from dataclasses import replace
 from functools import cached_property
+from math import degrees
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,8 @@ from risk_tube_ros.detection.framing import Framing, Size
 from risk_tube_ros.detection.merging import with_riders_mounted, without_duplicates
 from risk_tube_ros.detection.network import Network
 from risk_tube_ros.detection.trial import best_trial, verdict
+from risk_tube_ros.geometry.boxes import turned, turned_picture
+from risk_tube_ros.geometry.mounting import Mounting, quarter_turns
 from risk_tube_ros.sensing.frame import Detections
 from risk_tube_ros.sensing.labels import OFF_THE_GROUND, class_names
 from risk_tube_ros.settings import DetectorSettings
@@ -40,6 +43,7 @@ class Detector:
 
     def __init__(self, settings: DetectorSettings) -> None:
         self.settings = settings
+        self.mounting = Mounting().overridden(settings)  # it sees each image upright
         self.path = settings.detector or _default_file(settings.provider)
         self._network = network = Network(self.path, settings.provider, settings.threads)
         self.provider = network.provider
@@ -60,9 +64,11 @@ class Detector:
 
     def detect(self, image: Array) -> Detections:
         framing = self._framing(image)
-        output = self._network.run(framing.lay_out(image), self.decoder.preprocessing)
+        upright = turned_picture(image, self._turns)
+        output = self._network.run(framing.lay_out(upright), self.decoder.preprocessing)
         found = self.decoder.detections(output, framing, self.settings.min_score)
-        return with_riders_mounted(without_duplicates(found.without(IGNORED)))
+        found = with_riders_mounted(without_duplicates(found.without(IGNORED)))
+        return replace(found, boxes=turned(found.boxes, -self._turns, *self._size(image)))
 
     def scale(self, image: Array) -> float:
         """The network's pixels for each of the image's, down the part that shows the road."""
@@ -73,22 +79,38 @@ class Detector:
         if (features := self._network.feature_map()) is None:
             return None
         framing = self._framing(image)
-        return pooled(features, framing.to_input(found.boxes), np.array([0, 0, *framing.size]))
+        return pooled(
+            features, framing.to_input(self._upright(found, image)), np.array([0, 0, *framing.size])
+        )
 
     def extended(self, found: Detections, image: Array) -> Detections:
         """The boxes that `detect` has just found, with their margins."""
-        bounds, kinds = np.array([0, 0, *image.shape[1::-1]]), found.kinds
+        bounds, kinds = np.array([0, 0, *self._size(image)]), found.kinds
+        boxes = self._upright(found, image)
         appearance = self.appearance(found, image) if self._extension.appearance else None
-        features = box_features(found.boxes, kinds, found.scores, bounds)
+        features = box_features(boxes, kinds, found.scores, bounds)
         margins = self._extension.margins(features, kinds, appearance, self.settings.containment)
-        return replace(found, boxes=extended(found.boxes, margins, bounds))
+        boxes = extended(boxes, margins, bounds)
+        return replace(found, boxes=turned(boxes, -self._turns, *self._size(image)))
+
+    @property
+    def _turns(self) -> int:
+        return quarter_turns(self.mounting.roll)
+
+    def _size(self, image: Array) -> Size:
+        """Once it is upright."""
+        height, width = image.shape[:2]
+        return (height, width) if self._turns % 2 else (width, height)
+
+    def _upright(self, found: Detections, image: Array) -> Array:
+        return turned(found.boxes, self._turns, image.shape[1], image.shape[0])
 
     @cached_property
     def _extension(self) -> Extension:
         return Extension.named(self.settings.extension)
 
     def _framing(self, image: Array) -> Framing:
-        source = image.shape[1], image.shape[0]
+        source = self._size(image)
         if self._network.pixels:
             return self._squeezed(source)
         return self.decoder.preprocessing.framing(source, self._network.size)
@@ -96,9 +118,8 @@ class Detector:
     def _squeezed(self, source: Size) -> Framing:
         network, sky = self._network, self.settings.sky
         if sky is None:
-            sky = max(
-                tuning.LEVEL_SKY - max(self.settings.camera_pitch, 0) / tuning.USUAL_VERTICAL_FOV, 0
-            )
+            down = degrees(max(self.mounting.pitch, 0))
+            sky = max(tuning.LEVEL_SKY - down / tuning.USUAL_VERTICAL_FOV, 0)
         fixed = None if network.any_size else network.size
         return Framing.squeezed(source, network.pixels, sky, fixed)
 

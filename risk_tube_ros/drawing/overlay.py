@@ -37,7 +37,7 @@ def annotated(frame: Frame, result: Result, vehicle: VehicleSettings) -> Array:
         picture = np.full((shown.height, shown.width, 3), palette.GRID[::-1], np.uint8)
 
     if result.tubes is not None:
-        _corridor(picture, result.corridor - vehicle.camera_x, shown, vehicle.vehicle_width)
+        _corridor(picture, result.corridor - result.camera_x, shown, vehicle.vehicle_width)
         _tubes(picture, result.tubes[np.argsort(-result.tubes.gap)], scale)
     status = result.status
     pen.caption(picture, status.name, 0, 0, palette.BACKGROUND, palette.STATUSES[status])
@@ -80,7 +80,7 @@ def birds_eye(result: Result, height: int, vehicle: VehicleSettings) -> Array:
     picture = np.full((height, width, 3), palette.BACKGROUND[::-1], np.uint8)
 
     def place(ground: Array) -> Array:
-        return complex(width / 2, AHEAD * scale) - 1j * scale * (ground - vehicle.camera_x).conj()
+        return complex(width / 2, AHEAD * scale) - 1j * scale * (ground - result.camera_x).conj()
 
     for metres in range(10, int(AHEAD), 10):
         y = (AHEAD - metres) * scale
@@ -103,7 +103,7 @@ def birds_eye(result: Result, height: int, vehicle: VehicleSettings) -> Array:
     footprints = outlines(tubes.position, tubes.yaw, tubes.size[:, 0], tubes.size[:, 1])
     for footprint, states, phantom in zip(footprints, tubes.states, tubes.phantom, strict=True):
         pen.polygon(picture, place(footprint), palette.tube_colour(states.max(), phantom))
-    bumper = vehicle.camera_x + vehicle.camera_to_bumper
+    bumper = result.camera_x + vehicle.camera_to_bumper
     ego = pen.ribbon(bumper - np.array([EGO_LENGTH, 0j]), vehicle.vehicle_width)
     pen.polygon(picture, place(ego), palette.TEXT)
     return picture

@@ -1,81 +1,94 @@
 """ROS 2 and ROS 1 bags, streamed through the same assembler as live topics."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 from risk_tube_ros.drives.bag_files import messages_in, topics_in
 from risk_tube_ros.drives.drive import Drive, Truth, truth_from_world
+from risk_tube_ros.drives.gaps import Gaps
 from risk_tube_ros.drives.settings import DriveSettings
-from risk_tube_ros.drives.topics import choose_topics
+from risk_tube_ros.drives.topics import TopicChoice
 from risk_tube_ros.geometry.risk import Sightings, Trajectory
 from risk_tube_ros.sensing.assembler import Assembler
 from risk_tube_ros.sensing.convert import detections_of, sightings_of, stamp_of
+from risk_tube_ros.sensing.findings import Finding
 from risk_tube_ros.sensing.frame import NANO, Frame
 from risk_tube_ros.sensing.tuning import WAIT
 from risk_tube_ros.support.errors import InputError
 
 
 def read_bag(path: Path, settings: DriveSettings, needs_images: bool) -> Drive:
-    held, notes = topics_in(path), set[str]()
+    held = topics_in(path)
     types = {name: topic.type for name, topic in held.items()}
+    first = cache(lambda topic: next(messages_in(path, [topic], set()))[2])
     try:
-        topics = choose_topics(types, settings, needs_images)
+        choice = TopicChoice(types, first, settings, needs_images)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
+    topics, notes, findings = choice.chosen, choice.notes, list[Finding]()
     trigger = "detections" if "detections" in topics else "image"
     needs_images = needs_images or trigger == "image"
+    if trigger != "image" and "image" in topics:
+        images, boxes = (held[topics[role]].length for role in ("image", trigger))
+        if images > boxes:
+            notes.add(f"{images - boxes} of {images} images have no detections")
 
     def frames() -> Iterator[Frame]:
-        for frame, message in _assembled(path, topics, settings, trigger, needs_images, notes):
-            yield frame if trigger == "image" else replace(frame, detections=detections_of(message))
+        assembler = Assembler(settings, checks_images=trigger == "detections")
+        assembler.wants_images = needs_images
+        try:
+            yield from (frame for frame, _ in _assembled(path, topics, assembler, trigger, notes))
+        finally:
+            findings[:] = assembler.findings()
 
-    labelled = {"objects", "odom"} <= topics.keys()
+    labelled = "objects" in topics and topics.keys() & {"odom", "tf"}
     truth = cache(partial(_truth, path, topics, settings)) if labelled else None
-    return Drive(path.stem, held[topics[trigger]].length, frames, truth, notes=notes)
+    length = held[topics[trigger]].length
+    return Drive(path.stem, length, frames, truth, notes=notes, findings=findings, topics=topics)
 
 
 def _assembled(
-    path: Path,
-    topics: Mapping[str, str],
-    settings: DriveSettings,
-    trigger: str,
-    needs_images: bool,
-    notes: set[str],
+    path: Path, topics: Mapping[str, str], assembler: Assembler, trigger: str, notes: set[str]
 ) -> Iterator[tuple[Frame, Any]]:
     """Each message of the role `trigger`, with the frame at its stamp."""
-    assembler = Assembler(settings, checks_images=trigger == "detections")
-    assembler.wants_images = needs_images
-    takers = {
-        "camera_info": assembler.add_camera_info,
-        "odom": assembler.odometry.add,
-        "plan": assembler.add_plan,
-        "image": assembler.add_image,
-        "report": assembler.add_report,
-    }
+    takers, gaps = assembler.takers, Gaps(topics, trigger)
+    if "tf_static" in topics:  # it is latched, so it held before it was recorded
+        for *_, message in messages_in(path, [topics["tf_static"]], notes):
+            takers["tf_static"](message)
+
+    def framed(message: Any) -> tuple[Frame, Any]:
+        found = None
+        if trigger == "detections":
+            assembler.name_camera(message)
+            found = detections_of(message, assembler.settings.classes)
+        return assembler.frame(stamp_of(message), found), message
+
     waiting, deadline = None, 0.0
-    needed = {topic: role for role, topic in topics.items() if role in takers or role == trigger}
-    for topic, time, message in messages_in(path, needed, notes):
-        role = needed[topic]
+    roles = {topic: role for role, topic in topics.items() if role in takers or role == trigger}
+    for topic, time, message in messages_in(path, roles, notes):
+        role = roles[topic]
+        gaps.add(role, time)
         if waiting and (role == trigger or time > deadline):
-            yield assembler.frame(stamp_of(waiting)), waiting
+            yield framed(waiting)
             waiting = None
         if role in takers:
             takers[role](message)
         if role == trigger:
             waiting, deadline = message, time + WAIT * NANO
         if waiting and not assembler.expects_more(stamp_of(waiting)):
-            yield assembler.frame(stamp_of(waiting)), waiting
+            yield framed(waiting)
             waiting = None
     if waiting:
-        yield assembler.frame(stamp_of(waiting)), waiting
+        yield framed(waiting)
+    notes.update(gaps.notes())
 
 
 def _truth(path: Path, topics: Mapping[str, str], settings: DriveSettings) -> Truth:
     stamps, egos, cameras, seen = list[float](), [], [], []
-    for frame, message in _assembled(path, topics, settings, "objects", False, set()):
+    assembler = Assembler(settings.model_copy(update={"use_range": False}), checks_images=False)
+    for frame, message in _assembled(path, topics, assembler, "objects", set()):
         if frame.ego and frame.camera:
             stamps.append(frame.stamp)
             egos.append(frame.ego)

@@ -10,6 +10,7 @@ from risk_tube_ros.geometry.camera import Camera
 from risk_tube_ros.geometry.ground import Ego
 from risk_tube_ros.geometry.risk import PATH_SECONDS, STEP, TICK, Category, Sightings, Trajectory
 from risk_tube_ros.geometry.visibility import HIDDEN, in_sight, visible_parts
+from risk_tube_ros.sensing.findings import Finding
 from risk_tube_ros.sensing.frame import Frame, Plan
 from risk_tube_ros.support.arrays import Array
 
@@ -46,6 +47,8 @@ class Drive:
     origin: str = "recorded"  # of its labels; or "generated", or "hindsight"
     notes: set[str] = field(default_factory=set)
     """What was assumed or left unused, for the user. Whole once the frames have been read."""
+    findings: list[Finding] = field(default_factory=list)  # likewise, of a bag's sensors
+    topics: dict[str, str] = field(default_factory=dict)  # a bag's, by role
 
     def mapped(self, change: Callable[[Frame], Frame]) -> "Drive":
         return replace(self, frames=lambda: map(change, self.frames()))
@@ -63,7 +66,7 @@ def truth_from_world(ego: Trajectory, seen: Sightings, cameras: Sequence[Camera]
         outlines = pose.to_local(present.outlines)
         rays = camera.cuboid_boxes(outlines, present.sizes[:, 2])
         pixels = clip(camera.to_pixels(rays), camera.bounds)
-        shown = np.flatnonzero(in_sight(outlines, pixels))
+        shown = np.flatnonzero(in_sight(outlines, pixels, camera))
         distances = np.abs(present.centres[shown] - position)
         shares, _ = visible_parts(pixels[shown], distances, present.kinds[shown])
         boxes[rows][shown], hidden[rows][shown] = pixels[shown], shares < HIDDEN

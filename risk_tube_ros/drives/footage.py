@@ -13,7 +13,7 @@ from risk_tube_ros.drives.capture import decoded_frames, open_capture
 from risk_tube_ros.drives.drive import Drive
 from risk_tube_ros.drives.name_stamps import stamps_in
 from risk_tube_ros.drives.settings import DriveSettings
-from risk_tube_ros.sensing.assembler import camera_for
+from risk_tube_ros.sensing.camera_info import camera_for
 from risk_tube_ros.sensing.frame import NANO, Frame
 from risk_tube_ros.support.arrays import Array
 from risk_tube_ros.support.containers import declared_size, ends_in_zeros

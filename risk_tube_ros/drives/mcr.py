@@ -16,7 +16,7 @@ from risk_tube_ros.drives.settings import DriveSettings
 from risk_tube_ros.geometry.ground import Ego
 from risk_tube_ros.geometry.risk import STEP, STEPS, Category, Sightings, Trajectory
 from risk_tube_ros.geometry.road_users import USUAL_SIZE
-from risk_tube_ros.sensing.assembler import camera_for
+from risk_tube_ros.sensing.camera_info import camera_for
 from risk_tube_ros.sensing.frame import NANO, Detections, Frame
 from risk_tube_ros.support.arrays import Array
 from risk_tube_ros.support.errors import InputError

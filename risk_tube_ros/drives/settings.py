@@ -9,7 +9,8 @@ class DriveSettings(DetectorSettings, TubeSettings):  # type: ignore[misc]
     """Recorded drives."""
 
     fps: float | None = Field(None, ge=0.5, le=1000)
-    """Frames per second. By default a video's own, 10 for image folders and 2 for MCR."""
+    """Frames per second. By default a video's own, the times in images' names or else 10, and 2
+    for MCR."""
     image_topic: str | None = None
     """In a bag with several image topics, the front camera's."""
     detections_topic: str | None = None
@@ -18,6 +19,16 @@ class DriveSettings(DetectorSettings, TubeSettings):  # type: ignore[misc]
     """Likewise for CameraInfo."""
     odom_topic: str | None = None
     """Likewise for Odometry."""
+    twist_topic: str | None = None
+    """Likewise for TwistStamped or TwistWithCovarianceStamped, in a bag without Odometry."""
+    imu_topic: str | None = None
+    """Likewise for Imu, beside a twist."""
+    tf_topic: str | None = None
+    """Likewise for TFMessage. Its static transforms are on the same name with `_static`."""
+    points_topic: str | None = None
+    """Likewise for PointCloud2."""
+    depth_topic: str | None = None
+    """Likewise for a depth image, in a bag without a point cloud."""
     plan_topic: str | None = None
     """Likewise for Path."""
     objects_topic: str | None = None

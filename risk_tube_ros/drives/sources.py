@@ -69,6 +69,7 @@ def with_detections(drive: Drive, settings: DriveSettings, remember: bool = Fals
         if frame.detections is not None or frame.image is None:
             return frame
         detector = detector_for(settings)
+        detector.mounting = frame.camera.mounting if frame.camera else detector.mounting
         try:
             if (seen := known.get(frame.stamp_ns)) is None:
                 image = frame.image()

@@ -1,6 +1,6 @@
 """The predicted ego path: the planner's, or else the present motion extrapolated."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -22,6 +22,7 @@ class PredictedPath:
     routed: bool = False  # the line is the planner's
     timed: bool = False  # and so are the speeds
     bend: float = 0.0  # 1/m: the curvature of a long bend, which other traffic follows too
+    plan_fault: str = ""  # why a plan is not followed
 
     @property
     def driven(self) -> Array:
@@ -30,8 +31,12 @@ class PredictedPath:
 
 
 def predict_path(motion: EgoMotion, plan: Plan | None, now: float) -> PredictedPath:
-    planned = _planned(motion.ego, plan, now) if plan and motion.measured else None
-    return planned or _extrapolated(motion)
+    if not plan:
+        return _extrapolated(motion)
+    planned = _planned(motion.ego, plan, now) if motion.measured else "there is no odometry"
+    return (
+        replace(_extrapolated(motion), plan_fault=planned) if isinstance(planned, str) else planned
+    )
 
 
 def _extrapolated(motion: EgoMotion) -> PredictedPath:
@@ -48,13 +53,13 @@ def _extrapolated(motion: EgoMotion) -> PredictedPath:
     return PredictedPath(Path.through(points, headings), np.full(STEPS, speed), bend=bend)
 
 
-def _planned(ego: Ego, plan: Plan, now: float) -> PredictedPath | None:
-    """None if the plan is old, or the ego has left it."""
+def _planned(ego: Ego, plan: Plan, now: float) -> PredictedPath | str:
+    """The path, or why the plan gives none."""
     points, speed = ego.to_local(plan.points), max(ego.speed, 0.0)
     distances = np.concatenate([[0], np.abs(np.diff(points)).cumsum()])
     if plan.times is not None:
         if plan.times[-1] < now + tuning.LEAST_PLAN:
-            return None
+            return f"its stamps end within {tuning.LEAST_PLAN:g} s"
         driven = np.interp(now + np.arange(0, PATH_SECONDS + STEP, STEP), plan.times, distances)
         last = np.interp(STEP_MIDDLES, [0, plan.times[-1] - now - STEP], [0, 1]) >= 1
         speeds = np.maximum(np.diff(driven)[:STEPS] / STEP, speed)
@@ -64,7 +69,7 @@ def _planned(ego: Ego, plan: Plan, now: float) -> PredictedPath | None:
         # A route may pass the same place twice, so only stretches that lead forward count.
         steps = np.diff(points)
         if not (forward := np.flatnonzero(steps.real > 0)).size:
-            return None
+            return "it leads backward"
         share = (-points[forward] / steps[forward]).real.clip(0, 1)
         nearest = np.abs(points[forward] + share * steps[forward]).argmin()
         start = distances[forward[nearest]] + share[nearest] * abs(steps[forward[nearest]])
@@ -73,7 +78,7 @@ def _planned(ego: Ego, plan: Plan, now: float) -> PredictedPath | None:
     ahead = np.interp(np.linspace(start, min(end, distances[-1]), 13), distances, points)
     late = (tuning.OFF_SCHEDULE * speed + abs(plan.lead)) * (plan.times is not None)
     if abs(ahead[0].imag) > tuning.OFF_PLAN or abs(ahead[0].real) > tuning.OFF_PLAN + late:
-        return None
+        return "the vehicle is not on it"
     ahead -= ahead[0] * np.linspace(1, 0, len(ahead))  # from the ego, merging into the plan
     last_step = ahead[-1] - ahead[-2] if abs(ahead[-1]) > 2 else 1 + 0j
     headings = np.full(len(ahead), last_step / max(abs(last_step), 1e-9) or 1)

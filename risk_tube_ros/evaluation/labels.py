@@ -115,7 +115,7 @@ class Labeller:
     ) -> tuple[Array, Array]:
         """For each row of the labels, its row in `present`, and whether their boxes match."""
         tracks = now.tracks[~now.tracks.phantom]
-        track_of = match(boxes[visible], tracks.boxes, TRACKED_IOU)
+        track_of = match(boxes[visible], now.frame.camera.to_source(tracks.boxes), TRACKED_IOU)
         objects = np.full(len(now.tracks), -1)
         objects[track_of[track_of >= 0]] = visible[track_of >= 0]
         in_view = objects >= 0

@@ -95,7 +95,7 @@ def truth_in_hindsight(drive: Drive, settings: TubeSettings) -> Truth:
             stamps.append(now.stamp)
             egos.append(now.ego)
             seen.append(tracks.sightings(now.stamp))
-            boxes.append(tracks.boxes)
+            boxes.append(now.frame.camera.to_source(tracks.boxes))
     if not stamps or stamps != sorted(stamps):
         raise InputError(
             f"{drive.name} has neither labels nor odometry with advancing stamps: "

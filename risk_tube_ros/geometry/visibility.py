@@ -15,9 +15,9 @@ HIDDEN = 0.3  # visible share below which an object counts as hidden
 OPACITY = np.where(VULNERABLE, 0.7, 0.97)  # of a box, by Kind
 
 
-def in_sight(outlines: Array, boxes: Array) -> Array:
+def in_sight(outlines: Array, boxes: Array, camera: Camera) -> Array:
     """Which footprints (ego frame), with these boxes clipped to the image, are in the picture."""
-    ahead = outlines.real.max(1)
+    ahead = camera.to_view(outlines).real.max(1)
     return (ahead > 0.5) & (ahead < FARTHEST) & (boxes[:, 2:] - boxes[:, :2] > 2).all(1)
 
 
@@ -43,9 +43,9 @@ def visible_outlines(outlines: Array, camera: Camera) -> tuple[Array, Array, Arr
 
     Returns the rows that are cut; (rows, 8) places on their outlines, counted in corners, among
     which are all corners of the visible part; and how the depth of each of those points
-    follows the footprint's motion, as the conjugate of d/dx + i d/dy.
+    follows the footprint's motion, as the conjugate of d/dx + i d/dy in `Camera.to_view`.
     """
-    points = outlines - 1j * camera.left
+    points = camera.to_view(outlines)
     on_left = points.imag.sum(1, keepdims=True) > 0
     border = 1 - 1j * np.where(on_left, camera.view[0], camera.view[2]) * cos(camera.pitch)
     outward = (points / border).imag * np.where(on_left, 1, -1)

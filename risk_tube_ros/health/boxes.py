@@ -40,12 +40,12 @@ class PixelMonitor:
         self._debounce = Debounce(*tuning.PIXEL_DEBOUNCE)
 
     def __call__(self, now: Scene) -> Reason:
-        found, evidence = now.frame.source.detections, 0.0
-        if found:
+        found, camera, evidence = now.frame.source.detections, now.frame.source.camera, 0.0
+        if found and camera:
             evidence = -now.frame.dt
             if (np.abs(found.boxes) < 2).all():
                 evidence = np.inf
-            elif (found.boxes[:, :2] > now.frame.camera.bounds[2:]).any():
+            elif (found.boxes[:, :2] > camera.bounds[2:]).any():
                 evidence = min(now.frame.dt, tuning.PIXEL_DEBOUNCE[0] / 3)
         return Reason.MISFIT_BOXES.when(self._debounce.update(evidence))
 
@@ -60,7 +60,7 @@ class ClassMonitor:
         tracks = now.tracks
         rows = np.flatnonzero((tracks.hits == tuning.CLASS_HITS) & ~tracks.coasting)
         for row in rows[~now.cut[rows].any(1)]:
-            x1, y1, x2, y2 = tracks.rays[row]
+            x1, y1, x2, y2 = now.level_rays[row]
             low, high = tuning.ASPECTS[tracks.kinds[row]]
             fits = low < (x2 - x1) / (y2 - y1) < high and not tracks.labels[row].isdecimal()
             self._misfits[int(tracks.ids[row])] = not fits

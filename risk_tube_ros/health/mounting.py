@@ -6,7 +6,6 @@ the image, whatever its size. That point is the direction of travel.
 
 from collections import OrderedDict
 from dataclasses import dataclass
-from math import tan
 
 import numpy as np
 
@@ -46,7 +45,8 @@ class MountingMonitor:
         rays = camera.to_rays(found.boxes)
         # A walker's own motion counts for little only at speed.
         steady = ~VULNERABLE[found.kinds] | (ego.speed > tuning.VOTING_SPEED_FOR_PEOPLE)
-        chains = self._linked(rays[steady & ~cut_edges(rays, camera).any(1)], now.stamp, ego.yaw)
+        rays = camera.levelled(rays[steady & ~cut_edges(rays, camera).any(1)])
+        chains = self._linked(rays, now.stamp, ego.yaw)
         turned = np.abs(chains.yaws - ego.yaw) > tuning.STRAIGHT
         grown = sides(chains.boxes)[:, 1] > tuning.GROWTH * sides(chains.firsts)[:, 1]
         for chain in map(chains.__getitem__, np.flatnonzero(grown & ~turned)):
@@ -75,7 +75,8 @@ class MountingMonitor:
         if len(self._votes) > tuning.VOTES[1]:
             self._votes.popitem(last=False)
         votes = np.array(list(self._votes.values()))
-        errors = (np.arctan(votes) + np.array([0, camera.pitch])) / tuning.MOUNTING_TOLERANCE
+        tolerance = tuning.MOUNTING_TOLERANCE + tuning.TURNED_TOLERANCE * abs(camera.yaw)
+        errors = (np.arctan(votes) - [camera.yaw, -camera.pitch]) / tolerance
         agreeing = max((errors > 1).sum(0).max(), (errors < -1).sum(0).max())
         if agreeing >= max(tuning.VOTES[0], 0.8 * len(votes)):
             self._reason = _cause(np.median(votes, axis=0), camera)
@@ -92,7 +93,8 @@ def focus_of_expansion(old: Array, new: Array) -> Array:
 
 def _cause(focus: Array, camera: Camera) -> Reason:
     """Boxes in other pixels move the focus along both of the image's axes, in the same sense."""
-    expected = np.array([camera.cx, camera.cy - camera.fy * tan(camera.pitch)])
-    shifts = camera.to_pixels(np.tile(focus, (1, 2)))[0, :2] / expected - 1
+    ahead = np.tan([camera.yaw, -camera.pitch])
+    found, expected = camera.to_pixels(np.tile([focus, ahead], 2))[:, :2]
+    shifts = found / np.maximum(expected, 1) - 1
     scaled = (shifts > 0.12).all() or (shifts < -0.12).all()
     return Reason.MISFIT_BOXES if scaled else Reason.WRONG_MOUNTING

@@ -31,7 +31,7 @@ class TwistMonitor:
         start = self._start if now.motion.measured and not now.frame.restarted else None
         if not start or self._seconds > tuning.TWIST_STRETCH:
             if start:
-                self._compare(start, ego, now.settings.camera_x)
+                self._compare(start, ego, now.frame.camera.ahead)
             self._start = ego if now.motion.measured else None
             self._seconds = self._distance = self._angle = 0.0
         return Reason.TWIST_MISMATCH.when(self._speed.tripped or self._turn.tripped)

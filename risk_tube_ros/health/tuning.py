@@ -31,5 +31,6 @@ STRAIGHT = 0.015  # rad that the ego may turn while a box grows
 GROWTH = 1.8  # the factor by which it must
 VOTES = 3, 7  # tracks: the fewest that declare a fault, and the most that count
 MOUNTING_TOLERANCE = np.radians([3.0, 4.0])  # in yaw and pitch
+TURNED_TOLERANCE = 0.3  # more, as a share of the camera's yaw, which hides the focus
 VOTING_SPEED, VOTING_SPEED_FOR_PEOPLE = 1.0, 8.0  # m/s of the ego
 LINKING_OVERLAP, LINKING_GAP = 0.4, 0.25  # IoU, and s

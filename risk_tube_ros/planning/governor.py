@@ -50,6 +50,10 @@ class Situation(Protocol):
     @property
     def valid_range(self) -> float: ...
     @property
+    def field_of_view(self) -> float: ...
+    @property
+    def camera_yaw(self) -> float: ...
+    @property
     def braking(self) -> float: ...
     @property
     def reaction_time(self) -> float: ...
@@ -82,6 +86,8 @@ class Governor:
             return self.stop("stale")
         if now.reasons & Reason.FROZEN_BOXES:
             return self.stop("the boxes are frozen")
+        if abs(now.camera_yaw) > now.field_of_view / 2:
+            return self.stop("the camera does not look ahead")
         settings, last = self.settings, self.limit
         delay = now.reaction_time if settings.reaction_time is None else settings.reaction_time
         step = _Step(settings, now, settings.braking or now.braking, delay, last.speed, dt)

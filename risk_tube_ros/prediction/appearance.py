@@ -31,7 +31,7 @@ class Encoder:
     def look(self, frame: Frame, boxes: Array) -> Appearance | None:
         """None without an image, or with one that cannot be decoded."""
         try:
-            image = frame.image() if frame.image else None
+            image = frame.upright_image() if frame.image else None
         except InputError:
             image = None
         if image is None:

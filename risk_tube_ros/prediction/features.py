@@ -69,7 +69,7 @@ OBJECTS = {
     "position_sd_across": F("m", 2, lambda s: np.sqrt(s.variances[:, 0, 0, 1])),
     "speed_sd_across": F("m/s", 2, lambda s: np.sqrt(s.variances[:, 2, 2, 1])),
     "log_box_height": F("ln rad/8", 1, lambda s: np.log(s.box_heights * 8)),
-    "box_aspect": F("", 1, lambda s: (s.tracks.rays[:, 2] - s.tracks.rays[:, 0]) / s.box_heights),
+    "box_aspect": F("", 1, lambda s: (s.level_rays[:, 2] - s.level_rays[:, 0]) / s.box_heights),
     "ground_tilt": F("rad", 50, lambda s: s.tracks.states[:, TILT]),
     "cut_at_side": F("", 1, lambda s: s.cut[:, 0] | s.cut[:, 2]),
     "cut_at_top": F("", 1, lambda s: s.cut[:, 1]),

@@ -87,13 +87,20 @@ class Scene:
         return cut_edges(self.tracks.rays, self.frame.camera)
 
     @cached_property
+    def level_rays(self) -> Array:
+        """The tracks' ray boxes, without the camera's roll."""
+        return self.frame.camera.levelled(self.tracks.rays)
+
+    @cached_property
     def box_heights(self) -> Array:
-        return self.tracks.rays[:, 3] - self.tracks.rays[:, 1] + 1e-3
+        return self.level_rays[:, 3] - self.level_rays[:, 1] + 1e-3
 
     @property
     def height_ratios(self) -> Array:
         """The height that each box implies at its track's range, over its body's."""
-        heights = self.box_heights * np.maximum(self.frenet.centres.real, 1)
+        heights = self.box_heights * np.maximum(
+            self.frame.camera.to_view(self.frenet.centres).real, 1
+        )
         return heights / SIZES[self.tracks.bodies, 2]
 
     @property

@@ -1,7 +1,7 @@
 """What all our nodes share: parameters from settings, matching inputs, and diagnostics."""
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from threading import Event
@@ -25,6 +25,8 @@ REPORTING = 1.0  # s between diagnostics
 
 
 class SettingsNode(Node, Generic[SettingsT]):
+    OPTIONAL: Collection[str] = ()  # inputs whose rate is reported only once they have come
+
     def __init__(self, name: str, kind: type[SettingsT]) -> None:
         super().__init__(name, automatically_declare_parameters_from_overrides=True)
         given = {
@@ -44,9 +46,14 @@ class SettingsNode(Node, Generic[SettingsT]):
         self.every(REPORTING, self._report)
 
     def listen(
-        self, name: str, callback: Callable[[Any], None], *types: Any, depth: int = 1
+        self,
+        name: str,
+        callback: Callable[[Any], None],
+        *types: Any,
+        depth: int = 1,
+        latched: bool = False,
     ) -> None:
-        self.inputs[name] = Input(self, name, types, callback, depth)
+        self.inputs[name] = Input(self, name, types, callback, depth, latched)
 
     def every(self, seconds: float, callback: Callable[[], None]) -> Any:
         """A timer on the wall clock, which also runs while simulated time stands still."""
@@ -112,6 +119,7 @@ class SettingsNode(Node, Generic[SettingsT]):
         rates = {
             f"{each.topic} (Hz)": round((each.count - before.get(name, 0)) / (now - then), 1)
             for name, each in self.inputs.items()
+            if each.count or name not in self.OPTIONAL
         }
         level, text, values = self.health()
         pairs = [KeyValue(key=key, value=str(value)) for key, value in {**rates, **values}.items()]

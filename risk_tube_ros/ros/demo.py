@@ -47,8 +47,9 @@ def through_the_nodes(
     if first is None:
         raise InputError(f"{drive.name} has no frames: name another drive")
     given = settings.model_dump(exclude_defaults=True)
+    given.pop("network_width", None)  # the drive's boxes are in the image's pixels by now
     if first.camera:
-        given["camera_height"] = first.camera.above_ground
+        given |= first.camera.mounting.as_settings()
     names = ["risk_tube_node", *["detector_node"] * (first.image is not None)]
 
     with ExitStack() as stack:
@@ -56,7 +57,7 @@ def through_the_nodes(
             stack.enter_context(node_process(name, topics, _parameters(name, given)))
             for name in names
         ]
-        node = stack.enter_context(player(topics, wiring.ROLE_NAME, settings.camera_x))
+        node = stack.enter_context(player(topics, wiring.ROLE_NAME))
         tubes, pictures = dict[int, Any](), dict[int, Any]()
 
         def keep(into: dict[int, Any]) -> Callable[[Any], None]:

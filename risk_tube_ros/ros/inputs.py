@@ -2,10 +2,17 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from importlib import import_module
 from typing import Any
 
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+
+
+def message_class(kind: str) -> Any:
+    """For a name such as sensor_msgs/msg/Image."""
+    package, _, name = kind.split("/")
+    return getattr(import_module(f"{package}.msg"), name)
 
 
 @contextmanager
@@ -19,7 +26,8 @@ def survived(node: Node, consequence: str) -> Iterator[None]:
 
 class Input:
     """A subscription that `match` renews when its publishers change. A reliable one would hear
-    nothing from a best-effort camera, and a best-effort one lose most of a reliable camera."""
+    nothing from a best-effort camera, and a best-effort one lose most of a reliable camera.
+    One that is `latched` stays so."""
 
     def __init__(
         self,
@@ -28,13 +36,15 @@ class Input:
         types: Sequence[Any],
         callback: Callable[[Any], None],
         depth: int,
+        latched: bool,
     ) -> None:
         self.topic: str = node.resolve_topic_name(name)
         self.count = 0
         self._node, self._name, self._callback, self._depth = node, name, callback, depth
         self._types = {f"{k.__module__.partition('.')[0]}/msg/{k.__name__}": k for k in types}
         self._publishers: list[Any] = []
-        self._profile = types[0], True, False
+        self._profile = types[0], True, latched
+        self._pinned = latched
         self._subscription = self._subscribe()
 
     def match(self) -> None:
@@ -47,10 +57,17 @@ class Input:
             all(offer.reliability == ReliabilityPolicy.RELIABLE for offer in offers),
             all(offer.durability == DurabilityPolicy.TRANSIENT_LOCAL for offer in offers),
         )
-        if profile != self._profile:
+        if profile != self._profile and not self._pinned:
             self._profile = profile
-            self._node.destroy_subscription(self._subscription)
+            self.close()
             self._subscription = self._subscribe()
+
+    @property
+    def latched(self) -> bool:
+        return self._profile[2]
+
+    def close(self) -> None:
+        self._node.destroy_subscription(self._subscription)
 
     def why_silent(self) -> str:
         types = {each.topic_type for each in self._publishers}

@@ -45,9 +45,9 @@ def _rgba(colour: palette.Colour, opacity: float = 1.0) -> Any:
 
 def _ego_markers(result: Result, vehicle: VehicleSettings) -> Iterator[Any]:
     words = f"{result.status.name}\n{result.status_reason}".strip()
-    pose, colour = _pose(vehicle.camera_x - 1, 2.4), _rgba(palette.STATUSES[result.status])
+    pose, colour = _pose(result.camera_x - 1, 2.4), _rgba(palette.STATUSES[result.status])
     yield _marker("status", Marker.TEXT_VIEW_FACING, pose, TEXT, colour, text=words)
-    bumper, width = vehicle.camera_x + vehicle.camera_to_bumper, vehicle.vehicle_width
+    bumper, width = result.camera_x + vehicle.camera_to_bumper, vehicle.vehicle_width
     pose = _pose(bumper - 2.25, 0.7)
     yield _marker("ego", Marker.CUBE, pose, (4.5, width, 1.4), _rgba(palette.TEXT, 0.5))
     if result.tubes is not None:

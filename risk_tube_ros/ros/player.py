@@ -4,29 +4,32 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
-from importlib import import_module
 from typing import Any
 
 import rclpy
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.signals import SignalHandlerOptions
 from rosgraph_msgs.msg import Clock
 
 from risk_tube_ros.drives.drive import Drive
+from risk_tube_ros.geometry.mounting import Mounting
+from risk_tube_ros.ros.inputs import message_class
 from risk_tube_ros.ros.outputs import header
-from risk_tube_ros.sensing.compose import Message, messages_of, report, serialised
+from risk_tube_ros.sensing.compose import Message, messages_of, mounting, report, serialised
 from risk_tube_ros.sensing.frame import NANO, Frame, ImageReport
 
 RUN_OUT = 1.0  # s for which the clock goes on after the last frame, so that nodes turn STALE
 DISCOVERY = 1.0  # s that subscribers get to match
 LONGEST_PAUSE = 1.0  # s
+STATIC, LATCHED = "/tf_static", QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 
 class Player(Node):
-    def __init__(self, topics: Mapping[str, str], frame_id: str, camera_x: float) -> None:
+    def __init__(self, topics: Mapping[str, str], frame_id: str) -> None:
         super().__init__("risk_tube_player")
-        self._topics, self._frame_id, self._camera_x = topics, frame_id, camera_x
+        self._topics, self._frame_id, self._mounting = topics, frame_id, Mounting()
         self._clock_out = self.create_publisher(Clock, "/clock", 10)
         self._outputs: dict[str, Any] = {}
         self._spinner = SingleThreadedExecutor()
@@ -45,7 +48,10 @@ class Player(Node):
         for frame in drive.frames():
             detections = None if frame.image else frame.detections
             frame = replace(frame, frame_id=self._frame_id, detections=detections)
-            messages = list(messages_of(frame, self._camera_x))
+            messages = list(messages_of(frame))
+            if frame.camera and frame.camera.mounting != self._mounting:
+                self._mounting = frame.camera.mounting
+                self.send(serialised(STATIC, mounting(0, self._mounting, self._frame_id)))
             if detections is not None and frame.report != ImageReport():
                 seen = serialised("detections/report", report(frame.stamp_ns, frame.report))
                 messages.insert(-1, seen)
@@ -67,7 +73,7 @@ class Player(Node):
         self._output(message).publish(message.data)
 
     def _connect(self, messages: list[Message], patience: float) -> None:
-        if not self._outputs:
+        if self._outputs.keys() <= {STATIC}:
             outputs = [self._output(message) for message in messages]
             self.wait(patience, lambda: any(each.get_subscription_count() for each in outputs))
             self.wait(DISCOVERY)
@@ -77,17 +83,17 @@ class Player(Node):
 
     def _output(self, message: Message) -> Any:
         if message.role not in self._outputs:
-            package, _, name = message.type.split("/")
-            kind = getattr(import_module(f"{package}.msg"), name)
+            kind = message_class(message.type)
             topic = self._topics.get(message.role, message.role)
-            self._outputs[message.role] = self.create_publisher(kind, topic, 10)
+            qos = LATCHED if message.role == STATIC else 10
+            self._outputs[message.role] = self.create_publisher(kind, topic, qos)
         return self._outputs[message.role]
 
 
 @contextmanager
-def player(topics: Mapping[str, str], frame_id: str, camera_x: float) -> Iterator[Player]:
+def player(topics: Mapping[str, str], frame_id: str) -> Iterator[Player]:
     rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
-    node = Player(topics, frame_id, camera_x)
+    node = Player(topics, frame_id)
     try:
         yield node
     finally:

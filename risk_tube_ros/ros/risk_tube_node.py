@@ -3,7 +3,7 @@
 import logging
 import time
 from array import array
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -11,9 +11,11 @@ from typing import Any
 
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticStatus
+from geometry_msgs.msg import TwistStamped, TwistWithCovarianceStamped
 from nav_msgs.msg import Odometry, Path
-from sensor_msgs.msg import CameraInfo, CompressedImage, Image
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image, Imu, PointCloud2
 from std_srvs.srv import Trigger
+from tf2_msgs.msg import TFMessage
 from vision_msgs.msg import Detection2DArray
 from visualization_msgs.msg import MarkerArray
 
@@ -27,6 +29,7 @@ from risk_tube_ros.ros.base import SettingsNode, Silence
 from risk_tube_ros.ros.markers import markers_of
 from risk_tube_ros.sensing.assembler import Assembler
 from risk_tube_ros.sensing.convert import detections_of, stamp_of
+from risk_tube_ros.sensing.findings import Verdict, plan_findings
 from risk_tube_ros.sensing.frame import NANO, Detections, Frame
 from risk_tube_ros.sensing.images import is_compressed
 from risk_tube_ros.sensing.tuning import WAIT
@@ -41,6 +44,21 @@ LONGEST_SILENCE = 1.0  # s
 SAVING = 2.0  # s
 LIVE_WITHIN = 10.0  # s between a stamp and the wall clock; beyond it, the input is a replay
 LOGGED_FAILURES = 20  # distinct ones
+TF_TOPICS = {"tf": "/tf", "tf_static": "/tf_static"}
+INPUTS: dict[str, tuple[Any, ...]] = {  # by the assembler's roles: the queue's depth, and the types
+    "camera_info": (5, CameraInfo),
+    "image": (2, Image, CompressedImage),
+    "report": (10, ImageReport),
+    "odom": (50, Odometry),
+    "twist": (50, TwistStamped, TwistWithCovarianceStamped),
+    "imu": (100, Imu),
+    "tf": (100, TFMessage),
+    "tf_static": (100, TFMessage),
+    "plan": (1, Path),
+    "points": (2, PointCloud2),
+    "depth": (2, Image, CompressedImage),
+    "depth_info": (1, CameraInfo),
+}
 LEVELS = {
     Status.OK: DiagnosticStatus.OK,
     Status.DEGRADED: DiagnosticStatus.WARN,
@@ -49,6 +67,8 @@ LEVELS = {
 
 
 class RiskTubeNode(SettingsNode[RiskNodeSettings]):
+    OPTIONAL = ("twist", "imu", "points", "depth", "depth_info", *TF_TOPICS.values())
+
     def __init__(self) -> None:
         super().__init__("risk_tube_node", RiskNodeSettings)
         self._pipeline, self._assembler = Pipeline(self.settings), Assembler(self.settings)
@@ -65,12 +85,11 @@ class RiskTubeNode(SettingsNode[RiskNodeSettings]):
         self._tubes = self.create_publisher(RiskTubeArray, "risk_tubes", 1)
         self._markers = self.create_publisher(MarkerArray, "risk_tubes/markers", 1)
         self._image = self.create_publisher(Image, "risk_tubes/image", 1)
-        self.listen("camera_info", self._assembler.add_camera_info, CameraInfo, depth=5)
-        self.listen("odom", self._then_check(self._assembler.odometry.add), Odometry, depth=50)
-        self.listen("plan", self._then_check(self._assembler.add_plan), Path)
-        self.listen("image", self._then_check(self._on_image), Image, CompressedImage, depth=2)
-        beside = f"{self.resolve_topic_name('detections')}/report"
-        self.listen(beside, self._then_check(self._assembler.add_report), ImageReport, depth=10)
+        takers = self._assembler.takers | {"image": self._on_image}
+        names = {"report": f"{self.resolve_topic_name('detections')}/report", **TF_TOPICS}
+        for role, (depth, *types) in INPUTS.items():
+            take, latched = self._then_check(takers[role]), role == "tf_static"
+            self.listen(names.get(role, role), take, *types, depth=depth, latched=latched)
         self.listen("detections", self._then_check(self._on_detections), Detection2DArray)
         self.listen("risk_feedback", self._on_feedback, RiskFeedback, depth=100)
         self.create_service(Trigger, "~/reset", self._on_reset)
@@ -90,7 +109,13 @@ class RiskTubeNode(SettingsNode[RiskNodeSettings]):
                 f"{last.status.name}: {last.status_reason}", throttle_duration_sec=10
             )
         captured = max(self.inputs[name].count for name in ("camera_info", "image"))
-        return LEVELS[last.status], last.status_reason or "ok", {
+        findings = [*self._assembler.findings(), *plan_findings(Counter([last.plan]))]
+        problems = [str(each) for each in findings if each.verdict is Verdict.PROBLEM]
+        if problems and last.status is Status.OK:
+            self.get_logger().warning("; ".join(problems), throttle_duration_sec=60)
+        level = max(LEVELS[last.status], LEVELS[Status.DEGRADED if problems else Status.OK])
+        return level, last.status_reason or "; ".join(problems) or "ok", {
+            **{each.subject: each.entry for each in findings},
             **{str(each.name): text for each, text in TEXTS.items() if each & last.reasons},
             **self._figures,
             "frames skipped upstream": max(captured - self.inputs["detections"].count, 0),
@@ -122,7 +147,8 @@ class RiskTubeNode(SettingsNode[RiskNodeSettings]):
 
     def _on_detections(self, message: Any) -> None:
         self._process()
-        self._waiting = stamp_of(message), detections_of(message)
+        self._waiting = stamp_of(message), detections_of(message, self.settings.classes)
+        self._assembler.name_camera(message)
         self._deadline.reset()
 
     def _process(self) -> None:
@@ -155,7 +181,7 @@ class RiskTubeNode(SettingsNode[RiskNodeSettings]):
         if self._silence.seconds > max(
             self.settings.stale_after, min(period + GRACE, LONGEST_SILENCE)
         ):
-            frame_id = self._assembler.odometry.child_frame_id
+            frame_id = self._assembler.vehicle.frame_id
             why = self.inputs["detections"].why_silent()
             self._publish(self._pipeline.stale(0, Reason.NO_DETECTIONS, frame_id, why))
 

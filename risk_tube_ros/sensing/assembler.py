@@ -1,21 +1,29 @@
 """Pairs the messages of several topics into frames, by stamp. Nodes and bags share it."""
 
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache, lru_cache, partial
+from functools import cache, partial
+from math import degrees
 from typing import Any
 
-import numpy as np
-
+from risk_tube_ros.geometry.boxes import turned_picture
 from risk_tube_ros.geometry.camera import Camera
-from risk_tube_ros.geometry.ground import Ego
+from risk_tube_ros.geometry.mounting import quarter_turns
 from risk_tube_ros.sensing import tuning
-from risk_tube_ros.sensing.convert import camera_of, path_of, report_of, stamp_of
-from risk_tube_ros.sensing.frame import Detections, Frame, ImageReport, Plan
+from risk_tube_ros.sensing.camera_info import camera_for, camera_of
+from risk_tube_ros.sensing.camera_pose import CameraPose
+from risk_tube_ros.sensing.convert import frame_of, report_of, stamp_of
+from risk_tube_ros.sensing.findings import Finding, Verdict
+from risk_tube_ros.sensing.frame import Detections, Frame, ImageReport
 from risk_tube_ros.sensing.history import History
 from risk_tube_ros.sensing.image_check import ImageCheck, merged
-from risk_tube_ros.sensing.images import decode_image, is_compressed
-from risk_tube_ros.sensing.odometry import Odometry
+from risk_tube_ros.sensing.images import decode_image, is_compressed, raw_size
+from risk_tube_ros.sensing.labels import class_names
+from risk_tube_ros.sensing.network_pixels import network_pixels
+from risk_tube_ros.sensing.plans import Plans
+from risk_tube_ros.sensing.scans import Scans
+from risk_tube_ros.sensing.vehicle import Vehicle
 from risk_tube_ros.settings import InputSettings
 from risk_tube_ros.support.arrays import Array
 from risk_tube_ros.support.errors import InputError
@@ -26,83 +34,122 @@ REPORTS = 256
 
 class Assembler:
     def __init__(self, settings: InputSettings, checks_images: bool = True) -> None:
-        self.settings = settings
-        self.odometry = Odometry()
+        self.settings, self.vehicle = settings, Vehicle(settings)
+        if settings.classes:
+            class_names(settings.classes)  # so that a typo is refused at the start
         self.wants_images = False  # frames wait for theirs
         self._cameras: History[Camera | None] = History(64)
         self._images: History[Any] = History(1)
-        self._plans: History[Plan | None] = History(32)
+        self._plans, self._scans = Plans(self.vehicle), Scans(self.vehicle)
         self._check = ImageCheck() if checks_images else None
         self._own_reports: History[ImageReport] = History(REPORTS)
         self._reports: History[ImageReport] = History(REPORTS)  # the detector's
         self._measured: tuple[int, tuple[int, int]] | None = None
-        self._started = False
+        self._last: tuple[int, Camera | None] | None = None  # of the last frame
+        self._info_frame = ""
+
+    @property
+    def takers(self) -> dict[str, Callable[[Any], None]]:
+        """What takes the messages of each role, other than the detections."""
+        return {
+            "camera_info": self.add_camera_info,
+            "image": self.add_image,
+            "report": self.add_report,
+            "odom": self.vehicle.odometry.add,
+            "twist": self.vehicle.add_twist,
+            "imu": self.vehicle.add_imu,
+            "tf": self.vehicle.add_transforms,
+            "tf_static": self.vehicle.add_static_transforms,
+            "plan": self._plans.add,
+            "points": self._scans.add,
+            "depth": self._scans.add,
+            "depth_info": self._scans.add_depth_info,
+        }
 
     def add_camera_info(self, message: Any) -> None:
         camera = camera_of(message, self.settings.rectified, self.settings.fov)
         self._cameras.add(stamp_of(message), camera)
+        self._info_frame = frame_of(message)
+        self.name_camera(message)
+
+    def name_camera(self, message: Any) -> None:
+        """The camera's frame is that of its info, or else of its images or boxes."""
+        vehicle = self.vehicle
+        vehicle.camera_frame = self._info_frame or frame_of(message) or vehicle.camera_frame
 
     def add_image(self, message: Any) -> None:
         stamp = stamp_of(message)
+        self.name_camera(message)
         if self._check:
             with suppress(InputError):  # the detector reports images that cannot be decoded
-                decode = partial(self._decoded, stamp, message)
-                self._own_reports.add(stamp, self._check.update(stamp, decode, self.ego(stamp)))
+                decode, ego = partial(self._upright, stamp, message), self.vehicle.at(stamp)
+                self._own_reports.add(stamp, self._check.update(stamp, decode, ego))
         self._images.length = min(max(IMAGE_BYTES // (len(message.data) + 1), 2), 64)
         self._images.add(stamp, message)
 
     def add_report(self, message: Any) -> None:
         self._reports.add(stamp_of(message), report_of(message))
 
-    def add_plan(self, message: Any) -> None:
-        """A plan counts if it is in the odometry's frame, or in the vehicle's."""
-        (points, times), stamp = path_of(message), stamp_of(message)
-        frame_id, odometry = message.header.frame_id, self.odometry
-        usable = len(points) > 1 and np.isfinite(points).all()
-        if frame_id == odometry.child_frame_id and (ego := odometry.at(stamp)):
-            points = ego.to_world(points)
-        elif odometry.frame_id and frame_id != odometry.frame_id:
-            usable = False
-        self._plans.add(stamp, Plan(points, times, self.settings.camera_x) if usable else None)
-
     def expects_more(self, stamp: int) -> bool:
         """Whether the frame at `stamp` would gain from waiting."""
-        if not self._started:
+        if not self._last:
             return True
         image_due = self.wants_images and self._images.is_due(stamp)
-        others = self._reports, self._plans, self.odometry
+        others = self._reports, self._plans.history, self._scans.history, self.vehicle
         return image_due or any(each.is_due(stamp) for each in others)
 
     def frame(self, stamp: int, detections: Detections | None = None) -> Frame:
-        self._started = True
         self._images.forget_before(stamp)
-        image, plan = self._images.at(stamp), self._plans.at(stamp)
+        image, vehicle = self._images.at(stamp), self.vehicle
         decode = cache(partial(decode_image, image[1])) if image else None
         size = self._image_size(stamp, image[1], decode) if image else None
-        camera, own = self._camera(stamp, size), decode if image and image[0] == stamp else None
-        vehicle = self.ego(stamp), plan[1] if plan else None
-        frame_id, age = self.odometry.child_frame_id, self.odometry.lead(stamp)
-        report = self._report(stamp)
-        return Frame(stamp, camera, detections, *vehicle, own, frame_id, report=report, age=age)
-
-    def ego(self, stamp: int) -> Ego | None:
-        base = self.odometry.at(stamp)
-        return base and replace(
-            base, position=base.position + self.settings.camera_x * base.heading
+        camera, report = self._camera(stamp, size), self._report(stamp)
+        self._last, ahead = (stamp, camera), camera.ahead if camera else 0.0
+        if camera and detections is not None and (network := network_pixels(camera, self.settings)):
+            detections = replace(detections, boxes=network.to_image(detections.boxes))
+            report = replace(report, detector_scale=float(network.scale[1]))
+        if ego := vehicle.at(stamp):
+            ego = replace(ego, position=ego.position + ahead * ego.heading)
+        try:
+            plan, plan_fault = self._plans.at(stamp, ahead), ""
+        except InputError as error:
+            plan, plan_fault = None, str(error)
+        return Frame(
+            *(stamp, camera, detections, ego, plan),
+            image=decode if image and image[0] == stamp else None,
+            frame_id=vehicle.frame_id,
+            report=report,
+            age=vehicle.lead(stamp),
+            scan=self._scans.at(stamp, camera) if camera and self.settings.use_range else None,
+            plan_fault=plan_fault,
         )
+
+    def findings(self) -> Iterator[Finding]:
+        """As of the last frame."""
+        stamp, camera = self._last or (0, None)
+        if camera:
+            text = f"{camera.width}x{camera.height}, {degrees(camera.upright.fov):.0f} degrees wide"
+            if camera.assumed:
+                cure = "give camera info that fits the images, or set fov"
+                yield Finding(Verdict.ASSUMED, "camera", f"{text} by a guess: {cure}")
+            else:
+                yield Finding(Verdict.FOUND, "camera", text)
+            yield from CameraPose(self.vehicle, stamp).findings()
+        yield from self.vehicle.findings()
+        yield from self._scans.findings()
 
     def _report(self, stamp: int) -> ImageReport:
         given, own = _recent(self._reports, stamp), _recent(self._own_reports, stamp)
         return merged(given or own, own) if own else given or ImageReport()
 
-    def _decoded(self, stamp: int, message: Any) -> Array:
+    def _upright(self, stamp: int, message: Any) -> Array:
         image = decode_image(message)
         self._measured = stamp, (image.shape[1], image.shape[0])
-        return image
+        return turned_picture(image, quarter_turns(CameraPose(self.vehicle, stamp).used.roll))
 
     def _image_size(self, stamp: int, message: Any, decode: Any) -> tuple[int, int] | None:
         if not is_compressed(message):
-            return (message.width, message.height) if message.width and message.height else None
+            return raw_size(message) if message.width and message.height else None
         if (
             self.wants_images
             or not self._measured
@@ -114,19 +161,10 @@ class Assembler:
 
     def _camera(self, stamp: int, size: tuple[int, int] | None) -> Camera | None:
         entry, size = self._cameras.at(stamp), self.settings.image_size or size
-        return camera_for(entry[1] if entry else None, size, self.settings)
+        mounting = CameraPose(self.vehicle, stamp).mounting
+        return camera_for(entry[1] if entry else None, size, self.settings, mounting)
 
 
 def _recent(reports: History[ImageReport], stamp: int) -> ImageReport | None:
     entry = reports.at(stamp)
     return entry[1] if entry and abs(stamp - entry[0]) <= tuning.OLD_REPORT else None
-
-
-@lru_cache(8)  # the same Camera object each frame keeps what it has worked out
-def camera_for(
-    known: Camera | None, size: tuple[int, int] | None, settings: InputSettings
-) -> Camera | None:
-    """The mounted camera that takes images of this size."""
-    if known is None:
-        return Camera.from_fov(*size, settings.fov).mounted(settings) if size else None
-    return (known.resized(*size) if size else known).mounted(settings)

@@ -9,6 +9,7 @@ import numpy as np
 
 from risk_tube_ros.geometry.camera import Camera
 from risk_tube_ros.geometry.ground import Ego
+from risk_tube_ros.geometry.mounting import BODY_AXES, Mounting
 from risk_tube_ros.geometry.risk import Sightings
 from risk_tube_ros.geometry.road_users import Kind
 from risk_tube_ros.sensing.convert import OBJECT_KINDS
@@ -32,11 +33,13 @@ def serialised(role: str, message: Any) -> Message:
     return Message(role, kind, bytes(typestore().serialize_cdr(message, kind)))
 
 
-def messages_of(
-    frame: Frame, camera_x: float = 0.0, jpeg_quality: int | None = None
-) -> Iterator[Message]:
+def messages_of(frame: Frame, jpeg_quality: int | None = None) -> Iterator[Message]:
     """What a vehicle would publish, in order."""
-    stamp = frame.stamp_ns
+    stamp, camera_x = frame.stamp_ns, frame.camera.ahead if frame.camera else 0.0
+    if frame.camera and frame.scan:  # with the ego's motion taken out, as if it were on time
+        at = frame.camera.mounting
+        points = (frame.scan.points.T - [0, at.left, at.above_ground]) @ at.axes @ BODY_AXES.T
+        yield serialised("points", cloud(stamp, points, OPTICAL))
     if frame.camera:
         yield serialised("camera_info", camera_info(stamp, frame.camera))
     if frame.ego:
@@ -87,6 +90,44 @@ def odometry(stamp: int, ego: Ego, frame_id: str, camera_x: float = 0.0) -> Any:
     twist = motion("Twist", ego.speed, ego.yaw_rate)
     parts = with_covariance(where), with_covariance(twist)
     return make("nav_msgs/Odometry", header(stamp, WORLD), frame_id, *parts)
+
+
+def twist(stamp: int, ego: Ego, frame_id: str) -> Any:
+    moving = motion("Twist", ego.speed, ego.yaw_rate)
+    return make("geometry_msgs/TwistStamped", header(stamp, frame_id), moving)
+
+
+def imu(stamp: int, yaw_rate: float, frame_id: str, up: tuple[float, ...] = (0, 0, 1)) -> Any:
+    turning, force = (make("geometry_msgs/Vector3", *np.multiply(up, k)) for k in (yaw_rate, 9.8))
+    values = pose().orientation, np.zeros(9), turning, np.zeros(9), force, np.zeros(9)
+    return make("sensor_msgs/Imu", header(stamp, frame_id), *values)
+
+
+def transforms(stamp: int, *links: tuple[str, str, Array, Array]) -> Any:
+    """A TFMessage. Each link has a parent, a child, and the child's position and axes."""
+    items = []
+    for parent, child, position, axes in links:
+        turn = cv2.Rodrigues(np.array(axes, float))[0].ravel()
+        half = np.linalg.norm(turn) / 2
+        rotation = make("geometry_msgs/Quaternion", *turn * np.sinc(half / np.pi) / 2, cos(half))
+        shift = make("geometry_msgs/Vector3", *map(float, position))
+        transform = make("geometry_msgs/Transform", shift, rotation)
+        items.append(
+            make("geometry_msgs/TransformStamped", header(stamp, parent), child, transform)
+        )
+    return make("tf2_msgs/TFMessage", items)
+
+
+def mounting(stamp: int, at: Mounting, frame_id: str) -> Any:
+    return transforms(stamp, (frame_id, OPTICAL, np.array(at[:3]), at.axes @ BODY_AXES.T))
+
+
+def cloud(stamp: int, points: Array, frame_id: str) -> Any:
+    """From (N, 3) points."""
+    data = np.ascontiguousarray(points, "<f4").view(np.uint8).ravel()
+    fields = [make("sensor_msgs/PointField", name, 4 * i, 7, 1) for i, name in enumerate("xyz")]
+    layout = 1, len(points), fields, False, 12, len(data)
+    return make("sensor_msgs/PointCloud2", header(stamp, frame_id), *layout, data, True)
 
 
 def path(stamp: int, plan: Plan) -> Any:

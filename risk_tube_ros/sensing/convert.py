@@ -1,12 +1,11 @@
 """One message at a time, from ROS 2 or from a ROS 1 bag."""
 
-from math import atan2, degrees, isfinite
+from math import atan2, isfinite
 from typing import Any
 
 import numpy as np
 
 from risk_tube_ros.geometry.boxes import corners_from_centres
-from risk_tube_ros.geometry.camera import Camera
 from risk_tube_ros.geometry.ground import Ego
 from risk_tube_ros.geometry.risk import Sightings
 from risk_tube_ros.geometry.road_users import Kind
@@ -14,8 +13,7 @@ from risk_tube_ros.sensing.frame import NANO, Detections, ImageFault, ImageRepor
 from risk_tube_ros.sensing.labels import label_of
 from risk_tube_ros.support.arrays import Array
 
-WIDEST_FOV, NARROWEST_FOV = 175.0, 2.0  # degrees; a focal length beyond them is a mistake
-TOP_SPEED, TOP_YAW_RATE, FARTHEST = 150.0, 10.0, 1e8  # m/s, rad/s and m, likewise
+TOP_SPEED, TOP_YAW_RATE, FARTHEST = 150.0, 10.0, 1e8  # m/s, rad/s and m; more is a mistake
 # derived_object_msgs/Object's classifications
 OBJECT_KINDS = {4: Kind.PERSON, 5: Kind.BICYCLE, 6: Kind.CAR, 7: Kind.TRUCK, 8: Kind.MOTORCYCLE}
 OBJECT_KINDS[9] = Kind.CAR  # any other vehicle
@@ -26,7 +24,12 @@ def stamp_of(message: Any) -> int:
     return int(stamp.sec) * NANO + int(stamp.nanosec)
 
 
-def detections_of(message: Any) -> Detections:
+def frame_of(message: Any) -> str:
+    """Without the leading slash of ROS 1."""
+    return str(message.header.frame_id).lstrip("/")
+
+
+def detections_of(message: Any, classes: str | None = None) -> Detections:
     boxes, scores, labels = [], [], []
     for each in message.detections:
         box = each.bbox
@@ -36,7 +39,7 @@ def detections_of(message: Any) -> Detections:
         best = max(guesses, key=lambda guess: guess.score, default=None)
         scores.append(best.score if best else 1.0)
         name = "" if best is None else best.class_id if hasattr(best, "class_id") else best.id
-        labels.append(label_of(str(name)))
+        labels.append(label_of(str(name), classes))
     with np.errstate(invalid="ignore", over="ignore"):
         return Detections.of(corners_from_centres(np.reshape(boxes, (-1, 4))), scores, labels)
 
@@ -48,27 +51,8 @@ def report_of(message: Any) -> ImageReport:
     return ImageReport(fault, scale if scale > 0 else 1.0, bonnet if 0 < bonnet <= 0.6 else 0.0)
 
 
-def camera_of(message: Any, rectified: bool, fov: float | None) -> Camera | None:
-    """None without a size. Without a usable focal length, `fov` stands in."""
-    k, d, p = (getattr(message, name if hasattr(message, name) else name.upper()) for name in "kdp")
-    roi = message.roi
-    width, height = roi.width or message.width, roi.height or message.height
-    if not width or not height:
-        return None
-    fx, cx, fy, cy = map(float, (p[0], p[2], p[5], p[6]) if rectified else (k[0], k[2], k[4], k[5]))
-    distortion = () if rectified or not any(d) else tuple(map(float, d))
-    fisheye = bool(distortion) and message.distortion_model in ("equidistant", "fisheye")
-    usable = all(map(isfinite, (fx, fy, cx, cy, *distortion))) and 0 < fx / 4 < fy < fx * 4
-    usable &= len(distortion) in ((4,) if fisheye else (0, 4, 5, 8, 12, 14))
-    usable &= 0 < cx < message.width and 0 < cy < message.height
-    if usable and NARROWEST_FOV < 2 * degrees(atan2(message.width / 2, fx)) < WIDEST_FOV:
-        cx, cy = cx - roi.x_offset, cy - roi.y_offset
-        camera = Camera(width, height, fx, fy, cx, cy, distortion, fisheye)
-    else:
-        camera = Camera.from_fov(width, height, fov)
-    return camera.resized(
-        max(width // (message.binning_x or 1), 1), max(height // (message.binning_y or 1), 1)
-    )
+def vector_of(vector: Any) -> Array:
+    return np.array([vector.x, vector.y, vector.z])
 
 
 def pose_of(pose: Any) -> tuple[complex, float]:
@@ -87,8 +71,9 @@ def ego_of(message: Any) -> Ego | None:
 
 
 def path_of(message: Any) -> tuple[Array, Array | None]:
-    """A Path's points, and their stamps in s if these advance."""
-    points = np.array([pose_of(each.pose)[0] for each in message.poses])
+    """A Path's points as (P, 4) x, y, z, 1, and their stamps in s if these advance."""
+    places = (each.pose.position for each in message.poses)
+    points = np.array([(at.x, at.y, at.z, 1) for at in places]).reshape(-1, 4)
     times = np.array([stamp_of(each) for each in message.poses]) / NANO
     return points, times if (np.diff(times) > 0).all() else None
 

@@ -6,6 +6,7 @@ from enum import IntEnum
 
 import numpy as np
 
+from risk_tube_ros.geometry.boxes import turned_picture
 from risk_tube_ros.geometry.camera import Camera
 from risk_tube_ros.geometry.ground import Ego
 from risk_tube_ros.sensing.labels import kind_of
@@ -46,6 +47,15 @@ class Plan:
     lead: float = 0.0  # m by which the ego frame is ahead of the point that is planned
 
 
+@dataclass(frozen=True)
+class Scan:
+    """What a lidar or a depth camera saw."""
+
+    points: Array  # (3, N) in the ego frame at the frame's stamp, with z above the ground
+    age: float = 0.0  # s by which it was taken before the image
+    stereo: bool = False  # its noise grows with the square of the range
+
+
 class ImageFault(IntEnum):
     """The values are those in ImageReport.msg."""
 
@@ -78,7 +88,14 @@ class Frame:
     fault: str = ""  # why there are no detections
     report: ImageReport = field(default_factory=ImageReport)
     age: float = 0.0  # s from the image's capture until its boxes were there
+    scan: Scan | None = None
+    plan_fault: str = ""  # why a plan that was given is not here
 
     @property
     def stamp(self) -> float:
         return self.stamp_ns / NANO
+
+    def upright_image(self) -> Array:
+        """The image, turned so that the sky is at its top."""
+        assert self.image is not None
+        return turned_picture(self.image(), self.camera.upright.turns if self.camera else 0)

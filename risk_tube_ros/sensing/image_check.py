@@ -191,7 +191,7 @@ class ImageCheck:
         """The frame with a report on its image, unless it has one or no image that can be read."""
         if frame.image and not isinstance(frame.report, CheckedReport):
             with suppress(InputError):
-                own = self.update(frame.stamp_ns, frame.image, frame.ego)
+                own = self.update(frame.stamp_ns, frame.upright_image, frame.ego)
                 return replace(frame, report=merged(frame.report, own))
         return frame
 

@@ -109,7 +109,7 @@ class Sensor:
         whole = camera.to_pixels(camera.cuboid_boxes(outline, self._sizes[:, 2], floor))
         boxes = clip(whole, camera.bounds)
 
-        rows = np.flatnonzero(in_sight(outline, boxes))
+        rows = np.flatnonzero(in_sight(outline, boxes, camera))
         shares, parts = visible_parts(boxes[rows], np.abs(centres[rows]), actors.kinds[rows])
         true_boxes, hidden = np.full_like(boxes, np.nan), np.ones(len(boxes), bool)
         true_boxes[rows], hidden[rows] = boxes[rows], shares < HIDDEN

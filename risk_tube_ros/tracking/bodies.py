@@ -42,25 +42,28 @@ class Motion(NamedTuple):
     approach_variance: Array
     sideways: Array
     sideways_variance: Array
-    ego_speed: Array  # m/s, over the time that the approach was measured in
+    ego_speed: Array  # m/s along the camera's axis, over the time that the approach was measured in
 
     @classmethod
-    def of(cls, tracks: Tracks, ego: Ego) -> "Motion":
+    def of(cls, tracks: Tracks, ego: Ego, camera: Camera) -> "Motion":
         """The approach is from the boxes' heights alone: the filter's leans toward its own body."""
         reciprocal, driven, lag = tracks.past.T
         lag, ranges = np.maximum(lag, 1e-3), np.abs(centres_of(tracks.states) - ego.position) + 0.1
-        approach = (reciprocal * sides(tracks.rays)[:, 1] - 1) / lag * (reciprocal > 0)
-        sideways = (velocities_of(tracks.states) / ego.heading).imag / ranges
-        across = np.array([-ego.heading.imag, ego.heading.real])
+        heights, heading = sides(camera.levelled(tracks.rays))[:, 1], ego.heading * camera.heading
+        approach = (reciprocal * heights - 1) / lag * (reciprocal > 0)
+        sideways = (velocities_of(tracks.states) / heading).imag / ranges
+        across = np.array([-heading.imag, heading.real])
         variance = tracks.covariances[:, VX : VY + 1, VX : VY + 1] @ across @ across / ranges**2
         noise = (tuning.GROWTH_NOISE / lag) ** 2
-        return cls(*np.array([approach, noise, sideways, variance, driven / lag])[..., None])
+        speed = driven / lag * camera.heading.real
+        return cls(*np.array([approach, noise, sideways, variance, speed])[..., None])
 
 
 def weigh(
     rays: Array, camera: Camera, tilts: Array, tilt_variances: Array, motion: Motion | None = None
 ) -> tuple[Array, Array]:
     """(N, bodies) each: the log-likelihood of whole ray boxes, and 1 / range."""
+    rays = camera.levelled(rays)
     top, bottom = np.tan(np.arctan(rays[:, 1::2].T + tilts) + camera.pitch)[..., None]
     height, above = np.maximum(bottom - top, 1e-4), camera.above_ground
     # From above, a low body's top face adds to its box.

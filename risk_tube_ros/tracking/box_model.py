@@ -25,7 +25,6 @@ CORNERS, POINT_IS_TOP = CORNER_LENGTH + 1j * CORNER_WIDTH, CORNER_IS_TOP.repeat(
 HORIZONTAL, VERTICAL = np.array([1.0, 0, 1, 0]), np.array([0.0, 1, 0, 1])
 SHARED_NOISE = tuning.HEADING_NOISE**2 * np.outer(HORIZONTAL, HORIZONTAL)
 SHARED_NOISE += tuning.BOUNCE_NOISE**2 * np.outer(VERTICAL, VERTICAL)
-WIDENING = np.outer(HORIZONTAL * OUTWARD, HORIZONTAL * OUTWARD)
 
 
 @dataclass(frozen=True)
@@ -86,9 +85,12 @@ def expected_boxes(states: Array, ego: Ego, camera: Camera, tilt: float) -> tupl
 
     # How each edge moves with its point, as the conjugate of d/dx + i d/dy in the ego frame.
     down, level = sin(camera.pitch), cos(camera.pitch)
-    pull = (1j * HORIZONTAL - down * VERTICAL - rays * level) / depth
+    sideways = cos(camera.roll) * HORIZONTAL - sin(camera.roll) * VERTICAL
+    downward = sin(camera.roll) * HORIZONTAL + cos(camera.roll) * VERTICAL
+    pull = (1j * sideways - down * downward - rays * level) / depth
     if len(rows):
         pull[rows, 1::2] *= sliding[at[0], point % 8]
+    pull /= camera.heading
     in_world, in_body = pull / ego.heading, pull * axis
     levers = states[:, LENGTH, None] * shares.real + 1j * states[:, WIDTH, None] * shares.imag
     jacobian = np.zeros((len(states), 4, STATES))
@@ -96,9 +98,9 @@ def expected_boxes(states: Array, ego: Ego, camera: Camera, tilt: float) -> tupl
     jacobian[..., YAW] = -(in_body * levers).imag
     jacobian[..., LENGTH] = in_body.real * shares.real
     jacobian[..., WIDTH] = -in_body.imag * shares.imag
-    jacobian[..., HEIGHT] = (rays * down - level * VERTICAL) / depth * is_top
-    jacobian[..., TILT] = -VERTICAL
-    return rays - (tilt + states[:, TILT, None]) * VERTICAL, jacobian
+    jacobian[..., HEIGHT] = (rays * down - level * downward) / depth * is_top
+    jacobian[..., TILT] = -downward
+    return rays - (tilt + states[:, TILT, None]) * downward, jacobian
 
 
 def end_on(states: Array, ego: Ego) -> Array:
@@ -108,16 +110,18 @@ def end_on(states: Array, ego: Ego) -> Array:
 
 def box_noise(rays: Array, kinds: Array, camera: Camera) -> Array:
     """The (N, 4, 4) covariance of a detector's error on these ray boxes of one image."""
-    size = rays[:, 2:] - rays[:, :2]
+    size, level = rays[:, 2:] - rays[:, :2], camera.levelled(rays)
     # A box that a nearer one overlaps, or that the image's side cuts, may hold only a part.
-    covered = (iog(rays[:, None], rays) * (rays[:, 3] > rays[:, 3:])).max(1, initial=0)
+    covered = (iog(level[:, None], level) * (level[:, 3] > level[:, 3:])).max(1, initial=0)
     at_side = cut_edges(rays, camera) @ HORIZONTAL
     share = (
         tuning.EDGE_NOISE[kinds] + tuning.COVERED_NOISE * covered + tuning.CUT_NOISE * at_side
     )[:, None]
     variance = (share * size[:, [0, 1, 0, 1]]) ** 2 + (tuning.PIXEL_NOISE / camera.fx) ** 2
-    widening = (tuning.WIDTH_NOISE[kinds] * size[:, 0]) ** 2
-    return variance[:, :, None] * np.eye(4) + widening[:, None, None] * WIDENING + SHARED_NOISE
+    # Under a roll, a wider object has a taller box too.
+    wider = OUTWARD * (cos(camera.roll) * HORIZONTAL + abs(sin(camera.roll)) * VERTICAL)
+    widening = (tuning.WIDTH_NOISE[kinds] * size[:, 0])[:, None, None] ** 2 * np.outer(wider, wider)
+    return variance[:, :, None] * np.eye(4) + widening + SHARED_NOISE
 
 
 def first_guess(
@@ -125,6 +129,7 @@ def first_guess(
 ) -> Array:
     """(N, STATES) bodies that roughly make these ray boxes, on a road of this `bend`."""
     cut = cut_edges(rays, camera)
+    rays = camera.levelled(rays, cut)
     below = np.tan(np.arctan(rays[:, 1::2] + tilt) + camera.pitch)  # of the top and the bottom
     size, spread = SIZES[bodies], SPREADS[bodies]
 
@@ -134,13 +139,17 @@ def first_guess(
     height_variance = (by_height * spread[:, 2] / size[:, 2]) ** 2 + 100 * (cut[:, 1] | cut[:, 3])
     ground_variance = 2 * tilt_variance(1 / by_height) / camera.above_ground**2
     nearness = by_ground + (by_height - by_ground) / (1 + height_variance / ground_variance)
-    # A box that is cut off at the bottom is nearer than either cue says.
-    nearness = np.where(cut[:, 3], 1.15 * np.maximum(by_height, by_ground), nearness)
+    # A box that is cut off at the bottom is nearer than either cue says. To a camera that looks
+    # aside, it may be much nearer, since things pass it closely without having come toward it.
+    nearer = tuning.CUT_NEARER[0] + tuning.CUT_NEARER[1] * abs(sin(camera.yaw))
+    nearness = np.where(cut[:, 3], nearer * np.maximum(by_height, by_ground), nearness)
     near_face = 1 / np.maximum(np.maximum(nearness, 0.3 * by_height), 1 / FARTHEST)
 
     # Each yaw puts the body against the box's edges in one way; the best fit is kept.
-    road = np.angle(1 + 1j * bend * near_face * (1 - 0.5j * rays @ HORIZONTAL))
-    yaws = (road[:, None] + tuning.YAWS) * ON_WHEELS[KINDS[bodies], None]
+    # Until the end, places and yaws are those of Camera.to_view.
+    place = near_face * (1 - 0.5j * rays @ HORIZONTAL) * camera.heading
+    road = np.angle((1 + 1j * bend * place) / camera.heading)
+    yaws = np.where(ON_WHEELS[KINDS[bodies], None], road[:, None] + tuning.YAWS, 0)
     offsets = (size[:, :1] * CORNER_LENGTH + 1j * size[:, 1:2] * CORNER_WIDTH)[:, None]
     offsets = offsets * np.exp(1j * yaws)[..., None]
     x = near_face[:, None] + offsets.real.max(-1)
@@ -148,26 +157,22 @@ def first_guess(
     by_left = (-rays[:, :1, None] * depth - offsets.imag).min(-1)
     by_right = (-rays[:, 2:3, None] * depth - offsets.imag).max(-1)
     left_share = ((1 + cut[:, 2] * 1.0 - cut[:, 0]) / 2)[:, None]
-    y = camera.left + left_share * by_left + (1 - left_share) * by_right
+    y = left_share * by_left + (1 - left_share) * by_right
     misfit = (by_left - by_right) / (0.2 * size[:, 1:2] + 0.02 * near_face[:, None])
     misfit = np.where(cut[:, :1] | cut[:, 2:3], 0, misfit)
     best = np.arange(len(rays)), (misfit**2 + tuning.YAW_COSTS).argmin(1)
 
-    centre = _beside(
-        x[best] + 1j * y[best], near_face, rays, size, cut & (np.abs(road) < 0.3)[:, None], camera
-    )
-    centre = ego.to_world(centre)
+    flanking = cut & (np.abs(road) < 0.3)[:, None]
+    centre = _beside(x[best] + 1j * y[best], near_face, rays, size, flanking)
+    centre = ego.to_world(centre * camera.heading + 1j * camera.left)
     # What stands leaves the picture at its side. A vehicle that comes in there keeps up.
-    entering = ON_WHEELS[KINDS[bodies]] & cut[:, ::2].any(1) & (cut[:, 1] | cut[:, 3])
-    velocity = ego.speed * ego.heading * entering
-    return columns(
-        centre.real, centre.imag, velocity.real, velocity.imag, yaws[best] + ego.yaw, *size.T, 0
-    )
+    exits = (np.arctan(camera.view[::2]) - camera.yaw) * OUTWARD[::2] > 0
+    entering = ON_WHEELS[KINDS[bodies]] & (cut[:, ::2] & exits).any(1) & (cut[:, 1] | cut[:, 3])
+    velocity, yaw = ego.speed * ego.heading * entering, yaws[best] + camera.yaw + ego.yaw
+    return columns(centre.real, centre.imag, velocity.real, velocity.imag, yaw, *size.T, 0)
 
 
-def _beside(
-    centres: Array, depths: Array, rays: Array, size: Array, cut: Array, camera: Camera
-) -> Array:
+def _beside(centres: Array, depths: Array, rays: Array, size: Array, cut: Array) -> Array:
     """Move back the bodies that reach out of the picture's side, and show only their flank.
 
     The height of such a box gives the depth at which the flank leaves the picture.
@@ -176,5 +181,5 @@ def _beside(
     outer, inner = np.where(side > 0, -rays[:, ::2].T, rays[:, 2::-2].T)
     flank = outer * depths
     front = flank / np.maximum(inner, 1e-3)
-    slid = front - size[:, 0] / 2 + 1j * (camera.left + side * (flank + size[:, 1] / 2))
+    slid = front - size[:, 0] / 2 + 1j * side * (flank + size[:, 1] / 2)
     return np.where((side != 0) & (front - depths < size[:, 0]), slid, centres)

@@ -39,7 +39,7 @@ def survivors(tracks: Tracks, ego: Ego, camera: Camera, half_width: float) -> tu
     in_the_way = (left.min(1) < half_width) & (left.max(1) > -half_width)
     lifetimes = _lifetimes(lost, outline, in_the_way, hidden, seen_through, camera)
     tracks.remembered[~seen] = np.isinf(lifetimes)
-    lifetimes[outline.real.max(1) <= 0] = 0
+    lifetimes[np.maximum(outline.real, camera.to_view(outline).real).max(1) <= 0] = 0
     kept, reported = seen.copy(), seen.copy()
     reported[~seen] = lost.time_since_update <= lifetimes
     kept[~seen] = reported[~seen] | (
@@ -60,7 +60,7 @@ def _lifetimes(
     view, rays, watched = camera.view, tracks.rays, tracks.age - tracks.time_since_update
     large = area(rays) > tuning.LARGE_SHARE * area(view)
     below = rays[:, 3] > view[3] - tuning.LOW_SHARE * (view[3] - view[1])
-    middle = outline.sum(1) / 4
+    middle = camera.to_view(outline.sum(1) / 4)
     bearing = -middle.imag / np.maximum(middle.real, 0.1)
     gone_aside = ~in_the_way & ((bearing < view[0]) | (bearing > view[2]))
     unverifiable = in_the_way & (large | below) & ~seen_through

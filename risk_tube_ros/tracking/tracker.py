@@ -27,6 +27,8 @@ from risk_tube_ros.tracking.box_model import (
 from risk_tube_ros.tracking.constraints import KeepsLane, NoSideSlip, UsualSize
 from risk_tube_ros.tracking.management import survivors
 from risk_tube_ros.tracking.pitch import PitchEstimator
+from risk_tube_ros.tracking.range_model import update_by_range
+from risk_tube_ros.tracking.ranging import Ranges
 from risk_tube_ros.tracking.tracks import (
     NO_OCCLUDER,
     TILT,
@@ -77,6 +79,7 @@ class Tracker:
         tracks.age[:] += dt
         tracks.past[:, 1:] += (tracks.past[:, :1] > 0) * [motion.ego.speed * dt, dt]
         tracks.time_since_update[:] += dt
+        tracks.time_since_range[:] += dt
         tracks.occluders[:] = NO_OCCLUDER
         self._tracks = tracks
 
@@ -85,6 +88,7 @@ class Tracker:
         boxes = Boxes.of(frame.detections, frame.camera)
         if not (tracks := self._tracks):
             self._tracks = self._start(boxes, frame.camera, motion)
+            self._update_ranges(self._tracks, frame, motion.ego)
             return self._tracks
         rows, taken = self._update_matched(tracks, boxes, frame, motion)
         _recover_diverged(tracks, motion.ego)
@@ -92,6 +96,7 @@ class Tracker:
         if len(taken) < len(boxes):
             free = boxes[np.bincount(taken, minlength=len(boxes)) == 0]
             tracks = self._joined(tracks, free, frame, motion)
+        self._update_ranges(tracks, frame, motion.ego)
         half_width = settings.vehicle_width / 2 + settings.margin_vehicle
         self._tracks, reported = survivors(tracks, motion.ego, frame.camera, half_width)
         return reported
@@ -150,13 +155,13 @@ class Tracker:
         camera, ego, kinds = frame.camera, motion.ego, tracks.kinds[rows]
         states, old = tracks.states[rows], tracks.bodies[rows]
         pitch = self._pitch.by_others(states[:, TILT], kinds, frame.dt)
-        moving = Motion.of(tracks[rows], ego) if motion.measured else None
+        moving = Motion.of(tracks[rows], ego, camera) if motion.measured else None
         evidence, nearness = weigh(boxes.rays, camera, *pitch, moving)
         share = np.maximum(1 - exp(-frame.dt / tuning.EVIDENCE_MEMORY), 1 / tracks.hits[rows])
         whole = ~cut_edges(boxes.rays, camera).any(1)
         tracks.evidence[rows] += (evidence - tracks.evidence[rows]) * (share * whole)[:, None]
         share = np.where(tracks.past[rows, 0] > 0, 1 - exp(-frame.dt / tuning.GROWTH_MEMORY), 1)
-        present = columns(1 / sides(boxes.rays)[:, 1], 0, 0)
+        present = columns(1 / sides(camera.levelled(boxes.rays))[:, 1], 0, 0)
         tracks.past[rows] += (present - tracks.past[rows]) * (share * whole)[:, None]
 
         shares = probabilities(tracks.evidence[rows], kinds)
@@ -164,12 +169,20 @@ class Tracker:
         tracks.bodies[rows] = bodies = np.where(switch, shares.argmax(1), old)
         tracks.range_factors[rows[whole]] = range_factors(shares, nearness, bodies)[whole]
         # A change of class alone leaves the filter as it is.
-        if (switch := switch & (np.maximum(bodies, old) >= len(Kind))).any():
+        if (switch := switch & (np.maximum(bodies, old) >= len(Kind)) & ~tracks.ranged[rows]).any():
             self._pitch.tilt += (pitch[0][switch] - self._pitch.tilt).sum() / len(rows)
             belief = self._first_belief(boxes[switch], bodies[switch], camera, motion)
             before = states[switch], tracks.covariances[rows[switch]]
             belief = kalman.with_growth_of(*before, *belief, kinds[switch], ego)
             tracks.states[rows[switch]], tracks.covariances[rows[switch]] = belief
+
+    def _update_ranges(self, tracks: Tracks, frame: ValidFrame, ego: Ego) -> None:
+        """Update, in place, the tracks that have a box in this frame and points in its scan."""
+        if not (scan := frame.source.scan) or not len(rows := np.flatnonzero(~tracks.coasting)):
+            return
+        pitch = self._pitch.tilt, self._pitch.variance
+        ranges = Ranges.of(scan, tracks.rays[rows], tracks.kinds[rows], frame.camera, pitch)
+        update_by_range(tracks, rows[ranges.found], ranges[ranges.found], ego, frame.camera)
 
     def _joined(self, tracks: Tracks, boxes: Boxes, frame: ValidFrame, motion: EgoMotion) -> Tracks:
         """Add a track for each box. One that continues a lost track takes its id and its body."""

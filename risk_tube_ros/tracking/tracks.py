@@ -41,6 +41,7 @@ class Tracks(Rows):
     drifts: Array  # complex m/s: running mean of the updates of its position
     past: Array  # (N, 3) means over its whole boxes: 1 / height, and the ego's m and the s since
     range_factors: Array  # its range if it has the nearest plausible body, over the filter's
+    time_since_range: Array  # s since a lidar or a depth camera measured it
 
     @classmethod
     def new(cls, *known: Array) -> "Tracks":
@@ -49,6 +50,7 @@ class Tracks(Rows):
         history = [np.zeros((count, 4)), np.ones(count, int), *np.zeros((2, count))]
         history += [np.full(count, NO_OCCLUDER), np.zeros(count, bool), np.zeros(count)]
         history += [np.zeros(count, complex), np.zeros((count, 3)), np.ones(count)]
+        history += [np.full(count, np.inf)]
         return cls(*known, *history)
 
     @property
@@ -74,6 +76,11 @@ class Tracks(Rows):
     def coasting(self) -> Array:
         """Which have no box in this frame."""
         return self.time_since_update > 0
+
+    @property
+    def ranged(self) -> Array:
+        """Which have a measured range, which does not rest on their size."""
+        return self.time_since_range < tuning.RANGE_MEMORY
 
     def sightings(self, now: float) -> Sightings:
         states, times = self.states, np.full(len(self), now)

@@ -31,15 +31,16 @@ class Estimates(Rows):
         # Phantoms have no true positions that the network could have learnt corrections from.
         corrections = regions[..., :2].view(complex)[..., 0] * ~now.tracks.phantom[:, None]
         sight, usual = at.sight_lines, now.tracks.bodies < len(Kind)  # nor have other bodies
+        ranged = now.tracks.ranged  # and a measured range needs none
         return cls(
             now.extrapolated + corrections * sight[:, None],
             sight,
             regions[..., 2:],
-            at.near_end + approach[:, 0] * usual,
+            at.near_end + approach[:, 0] * (usual & ~ranged),
             approach[:, 2],
             now.closing_speeds + approach[:, 1],
             approach[:, 3],
-            now.tracks.range_factors,
+            np.where(ranged, 1, now.tracks.range_factors),
         )
 
     def gaps(self, margin: float, bumper: Array | float) -> Array:

@@ -17,6 +17,7 @@ from risk_tube_ros.health.monitors import monitors, valid_range
 from risk_tube_ros.health.status import Reason, Status
 from risk_tube_ros.prediction.model import Model, Prediction, RiskModel
 from risk_tube_ros.prediction.window import Window, WindowBuilder
+from risk_tube_ros.sensing.findings import FOLLOWED
 from risk_tube_ros.sensing.frame import NANO, Detections, Frame
 from risk_tube_ros.sensing.image_check import ImageCheck
 from risk_tube_ros.sensing.validation import Rejection, Validator
@@ -112,18 +113,24 @@ class Pipeline:
         return self.stale(frame.stamp_ns, reason, frame.frame_id, frame.fault)
 
     def _result(self, decision: Decision, reasons: Reason) -> Result:
-        now, settings = decision.window.now, self.settings
+        now, settings, camera = decision.window.now, self.settings, decision.window.now.frame.camera
         listed = decision.states.any(1) | (settings.publish_all & ~now.tracks.phantom)
         corridor, _ = now.path.line.at(CORRIDOR_POINTS * corridor_length(now.ego.speed, settings))
         return replace(
             self.stale(now.frame.source.stamp_ns, reasons, now.frame.source.frame_id),
             valid_range=valid_range(now),
-            field_of_view=now.frame.camera.fov,
+            field_of_view=camera.fov,
+            camera_yaw=camera.yaw,
             ego_speed=now.ego.speed,
-            corridor=corridor + settings.camera_x,
+            ego_yaw_rate=now.ego.yaw_rate,
+            corridor=corridor + camera.ahead,
+            camera_x=camera.ahead,
             braking=settings.braking,
             reaction_time=settings.reaction_time,
             lateness=now.lateness,
+            plan=FOLLOWED
+            if now.path.routed
+            else now.frame.source.plan_fault or now.path.plan_fault,
             tubes=None if reasons.status is Status.STALE else self._describe(decision)[listed],
         )
 
@@ -131,8 +138,8 @@ class Pipeline:
         now, estimates, settings = decision.window.now, decision.estimates, self.settings
         tracks, at, bumper = now.tracks, now.frenet, settings.camera_to_bumper
         margins = self.calibrator.margins(settings.coverage, now.path.timed)
-        kinds, bounds = tracks.kinds, now.frame.camera.bounds
-        features = box_features(tracks.boxes, kinds, tracks.scores, bounds, at.velocities)
+        kinds, camera = tracks.kinds, now.frame.camera
+        features = box_features(tracks.boxes, kinds, tracks.scores, camera.bounds, at.velocities)
         extra = self._extension.margins(features, kinds, None, settings.containment)
         widths, heights = 1 + extra[:, 0] + extra[:, 2], 1 + extra[:, 1] + extra[:, 3]
         bumpers = bumper + now.lateness * np.maximum(estimates.closing_speeds, 0)  # by now
@@ -148,9 +155,9 @@ class Pipeline:
             remembered=tracks.remembered & (tracks.time_since_update > MISSED),
             scores=scores,
             states=decision.states,
-            box=tracks.boxes,
-            extended_box=extended(tracks.boxes, extra, bounds),
-            position=at.centres + settings.camera_x,
+            box=camera.to_source(tracks.boxes),
+            extended_box=camera.to_source(extended(tracks.boxes, extra, camera.bounds)),
+            position=at.centres + camera.ahead,
             yaw=np.angle(at.axes),
             size=at.sizes * columns(widths, widths, heights),
             velocity=at.velocities,
@@ -159,7 +166,7 @@ class Pipeline:
             time_to_collision=estimates.times_to_collision(margins.time_to_collision, bumpers),
             clearance=at.near_side - settings.vehicle_width / 2,
             clearance_rate=at.path_velocities.imag * now.side,
-            region_centres=estimates.positions + settings.camera_x,
+            region_centres=estimates.positions + camera.ahead,
             region_radii=estimates.spreads * margins.regions[:, None],
             region_yaw=np.angle(estimates.sight_lines),
         )

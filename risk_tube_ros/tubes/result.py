@@ -97,13 +97,17 @@ class Result:
     coverage_tracks: int = 0
     valid_range: float = 0.0
     field_of_view: float = 0.0
+    camera_x: float = 0.0  # m by which the ego frame is ahead of `frame_id`
+    camera_yaw: float = 0.0
     ego_speed: float = 0.0
+    ego_yaw_rate: float = 0.0
     corridor: Array = field(default_factory=lambda: np.zeros(0, complex))  # its centre line
     braking: float = 0.0
     reaction_time: float = 0.0
     lateness: float = 0.0
     tubes: Tubes | None = None  # None while STALE
     traceback: str = ""  # of a FAILURE
+    plan: str = ""  # "followed", or why it is not; empty without one
 
     @property
     def status(self) -> Status:
@@ -128,7 +132,9 @@ class Result:
             "coverage_tracks": self.coverage_tracks,
             "valid_range": round(self.valid_range, 1),
             "field_of_view": round(self.field_of_view, 3),
+            "camera_yaw": round(self.camera_yaw, 3),
             "ego_speed": round(self.ego_speed, 2),
+            "ego_yaw_rate": round(self.ego_yaw_rate, 4),
             "corridor": _pairs(self.corridor).tolist(),
             "braking": self.braking,
             "reaction_time": self.reaction_time,

@@ -142,3 +142,18 @@ def test_the_gpu_gives_the_same_tubes_as_the_cpu(make_pipeline):
         return np.array([each.tubes.states.max(0, initial=0) for each in results])
 
     assert (states("cuda") == states("cpu")).mean() > 0.97
+
+
+@pytest.mark.parametrize("quarters", [1, 2, 3])
+def test_a_turned_cameras_image_is_detected_upright_and_its_boxes_turned_back(tmp_path, quarters):
+    path, image = (
+        constant_detector(tmp_path / "yolo.onnx", table("nms-free") - [60, 30, 60, 30, 0, 0]),
+        np.zeros((300, 500, 3), np.uint8),
+    )
+    upright = Detector(DetectorSettings(detector=path)).detect(image).boxes[0].round().astype(int)
+    image[upright[1] : upright[3], upright[0] : upright[2]] = 1
+    taken = np.ascontiguousarray(np.rot90(image, quarters))
+    detector = Detector(DetectorSettings(detector=path, camera_roll=(90, 180, -90)[quarters - 1]))
+    rows, columns, _ = taken.nonzero()
+    expected = columns.min(), rows.min(), columns.max() + 1, rows.max() + 1
+    assert detector.detect(taken).boxes[0] == pytest.approx(expected, abs=0.6)

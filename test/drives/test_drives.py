@@ -16,16 +16,12 @@ from risk_tube_ros.drives.pickles import read_plain_pickle
 from risk_tube_ros.drives.settings import DriveSettings
 from risk_tube_ros.drives.sources import SAMPLE, open_drive
 from risk_tube_ros.drives.tables import number_rows
-from risk_tube_ros.drives.topics import choose_topics
 from risk_tube_ros.geometry.risk import Category
 from risk_tube_ros.sensing.compose import messages_of
 from risk_tube_ros.sensing.definitions import typestore
 from risk_tube_ros.support.errors import InputError
 
 FRAMES = drive(CROSSING, STOPPED, seconds=1.5)
-IMAGE = "sensor_msgs/msg/Image"
-INFO = "sensor_msgs/msg/CameraInfo"
-BOXES = "vision_msgs/msg/Detection2DArray"
 
 
 def read(path, **settings):
@@ -111,25 +107,6 @@ def test_a_bag_that_was_cut_short_is_refused_with_its_cure(tmp_path):
     (tmp_path / "cut.mcap").write_bytes(SAMPLE.read_bytes()[:500_000])
     with pytest.raises(InputError, match=r"mcap recover \S*cut\.mcap"):
         read(tmp_path / "cut.mcap")
-
-
-def test_topics_are_found_by_type_and_asked_for_only_when_several_fit():
-    types = {
-        "/a/image": IMAGE,
-        "/a/info": INFO,
-        "/b/image": IMAGE,
-        "/b/info": INFO,
-        "/risk_tubes/image": IMAGE,
-    }
-    with pytest.raises(InputError, match="/a/image, /b/image with --image-topic"):
-        choose_topics(types, DriveSettings(), False)
-    assert choose_topics(types, DriveSettings(image_topic="b/image"), False) == {
-        "image": "/b/image",
-        "camera_info": "/b/info",
-    }
-    assert choose_topics(
-        {"/detections": BOXES, "/detections/extended": BOXES}, DriveSettings(), False
-    ) == {"detections": "/detections"}
 
 
 def test_the_sample_drive_is_small_and_labelled():

@@ -51,7 +51,7 @@ def detect(bodies, time, ego, camera=CAMERA):
     boxes = camera.to_pixels(camera.cuboid_boxes(outline, sizes[:, 2])) + 1e-3 * np.sin(9 * time)
     boxes = clip(boxes, camera.bounds)
     return Detections.of(boxes, [0.9] * len(bodies), [body.label for body in bodies])[
-        in_sight(outline, boxes)
+        in_sight(outline, boxes, camera)
     ]
 
 

@@ -42,7 +42,7 @@ def answer(link, frame, tubes):
 def warm_up(link, frame, tubes):
     """As link.warm_up, but with the compressed images that follow."""
     for earlier in range(900, 800, -1):
-        link.send(messages_of(replace(frame, stamp_ns=frame.stamp_ns - earlier * NANO), 0, 80))
+        link.send(messages_of(replace(frame, stamp_ns=frame.stamp_ns - earlier * NANO), 80))
         link.pause(0.3)
         if any(each.status == each.OK for each in tubes):
             return
@@ -69,7 +69,7 @@ def test_the_risk_node_checks_the_images_behind_any_detector(link, tubes):
 
 
 def test_the_detectors_reports_give_what_run_gives(link, tubes, cli, tmp_path):
-    detector = constant_detector(tmp_path / "yolo.onnx", table("v8") * 0)
+    detector = constant_detector(tmp_path / "yolo.onnx", table("v8", 1, 0) * 0, names="['cone']")
     frames = [replace(each, detections=None) for each in filmed(GOOD + GOOD[-1:] * 10)]
     shared = {"__ns": link.namespace, "detections": "boxes"}
     with (

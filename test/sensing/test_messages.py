@@ -11,8 +11,9 @@ from scenes import CAMERA
 from risk_tube_ros.geometry.ground import Ego
 from risk_tube_ros.sensing import compose
 from risk_tube_ros.sensing.assembler import Assembler
-from risk_tube_ros.sensing.convert import camera_of, detections_of
-from risk_tube_ros.sensing.frame import NANO, Detections, Plan
+from risk_tube_ros.sensing.camera_info import camera_of
+from risk_tube_ros.sensing.convert import detections_of
+from risk_tube_ros.sensing.frame import NANO, Detections
 from risk_tube_ros.sensing.images import decode_image
 from risk_tube_ros.settings import InputSettings
 from risk_tube_ros.support.errors import InputError
@@ -45,7 +46,7 @@ def test_row_padding_leaves_the_exact_pixels(width, height, padding):
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        ({"encoding": "nv12"}, "'nv12'"),
+        ({"encoding": "yuv411"}, "'yuv411'"),
         ({"encoding": "32FC1"}, "'32FC1'"),
         ({"height": 97}, "only 36864 bytes"),
         ({"width": 10**6}, "limit"),
@@ -88,8 +89,9 @@ def test_images_smaller_than_their_camera_info_scale_the_camera(quality):
 
 def ego_after(egos, stamp, **settings):
     assembler = Assembler(InputSettings(**settings))
+    assembler.add_camera_info(compose.camera_info(0, CAMERA))
     for index, ego in enumerate(egos):
-        assembler.odometry.add(compose.odometry(index * NANO // 4, ego, "car"))
+        assembler.vehicle.odometry.add(compose.odometry(index * NANO // 4, ego, "car"))
     return assembler.frame(round(stamp * NANO)).ego
 
 
@@ -110,14 +112,3 @@ def test_odometry_with_only_a_pose_or_only_a_twist():
 def test_impossible_odometry_is_ignored(field, value):
     broken = replace(Ego(2.5, 0, 10), **{field: np.nan if field == "yaw" else value})
     assert ego_after([Ego(0, 0, 10), broken], 0.25) == Ego(2.5, 0, 10)
-
-
-def test_a_plan_in_a_foreign_frame_is_ignored_and_one_in_the_vehicles_is_moved():
-    def points(frame_id):
-        assembler = Assembler(InputSettings())
-        message = compose.path(0, Plan(np.array([0j, 10]), None))
-        assembler.odometry.add(compose.odometry(0, Ego(5 + 5j, np.pi / 2, 1), "car"))
-        assembler.add_plan(replace(message, header=compose.header(0, frame_id)))
-        return (plan := assembler.frame(0).plan) and plan.points.round().tolist()
-
-    assert (points("map"), points("car"), points("elsewhere")) == ([0, 10], [5 + 5j, 5 + 15j], None)

@@ -13,7 +13,7 @@ from risk_tube_ros.drives.kitti import is_kitti_object, labelled_images
 from risk_tube_ros.drives.settings import DriveSettings
 from risk_tube_ros.drives.sources import detector_for
 from risk_tube_ros.evaluation.runs import labelled_drive, windows
-from risk_tube_ros.geometry.boxes import match
+from risk_tube_ros.geometry.boxes import match, turned
 from risk_tube_ros.geometry.road_users import LABELS
 from risk_tube_ros.sensing.frame import Detections
 from risk_tube_ros.sensing.labels import kind_of, label_of
@@ -83,7 +83,9 @@ def _of_drive(settings: DriveSettings, path: Path) -> tuple[BoxPairs, TrueBoxes]
         tracks, shown = now.tracks[seen], np.isfinite(truth.boxes[rows, 0])
         found = Detections(tracks.boxes, tracks.scores, tracks.labels)
         classes = LABELS[truth.sightings.kinds[rows]]
-        true = truth.boxes[rows][shown], classes[shown].tolist()
+        taken = now.frame.source.camera or now.frame.camera
+        upright = turned(truth.boxes[rows][shown], taken.upright.turns, taken.width, taken.height)
+        true = upright, classes[shown].tolist()
         names, velocities = (drive.name, f"{path} {now.stamp}"), now.frenet.velocities[seen]
         parts.append(_paired(*names, found, now.frame.camera.bounds, *true, velocities))
     return _joined(parts) if parts else None
