@@ -1,115 +1,92 @@
-import os
-import sys
-from collections.abc import Callable
-from importlib import import_module, metadata
+from collections.abc import Iterator
 from pathlib import Path
+from shlex import quote
+from tempfile import TemporaryDirectory
+from typing import Annotated
 
-from risk_tube_ros.settings import DetectorSettings, TubeSettings
-from risk_tube_ros.support.errors import InputError, missing_module
+from pydantic import Field
+
+from risk_tube_ros.cli.installation import check_installation
+from risk_tube_ros.cli.options import POSITIONAL
+from risk_tube_ros.drives.settings import DriveSettings
+from risk_tube_ros.sensing.findings import Finding, Verdict
+from risk_tube_ros.support.errors import InputError
+
+NOT_REMAPPED = "report", "objects"
+FAULTY_SHARE = 0.05  # of the frames; a fault in fewer, such as the first, is no problem of set-up
 
 
-class Options(DetectorSettings, TubeSettings):  # type: ignore[misc]
-    """Check this installation, and say how to fix it.
+class Options(DriveSettings):
+    """Say what was found in a bag or on live topics, what was assumed, and what to set. Without
+    either, check this installation. It ends non-zero if there is a problem.
 
-    Example: risk-tube doctor --config my_vehicle.yaml
+    Example: risk-tube doctor my_drive.mcap --config my_vehicle.yaml
     """
 
-    IGNORED = TubeSettings.model_fields.keys() - {"model", "calibration", "extension"}
-
-
-class Absent(Exception):
-    """Something that only some users need."""
+    IGNORED = "objects_topic", "publish_all", "hold", "online", "phantoms", "containment"
+    input: Annotated[Path | None, POSITIONAL] = None
+    """Anything that `risk-tube run` takes."""
+    live: bool = False
+    """Listen to the running ROS 2 system instead. Nothing is published."""
+    seconds: float = Field(10.0, gt=0, le=3600)
+    """How much of the input to try."""
 
 
 def main(options: Options) -> None:
-    checks: dict[str, Callable[[Options], str]] = {
-        "interpreter": _interpreter,
-        "risk model": _model,
-        "detector": _detector,
-        "GPU": _gpu,
-        "ROS 2 and messages": _messages,
-        "CARLA": _carla,
-    }
-    failed = 0
-    for name, check in checks.items():
-        try:
-            mark, text = "ok", check(options)
-        except Absent as note:
-            mark, text = "--", str(note)
-        except ModuleNotFoundError as error:
-            mark, text = "FAIL", missing_module(error.name or "")
-        except (ImportError, InputError, OSError) as error:
-            mark, text = "FAIL", str(error)
-        failed += mark == "FAIL"
-        print(f"{mark:4}  {name}: {text}")
-    if failed:
-        raise InputError(f"{failed} of {len(checks)} checks failed")
+    if options.live and options.input:
+        raise InputError("give an input or --live, not both")
+    if options.live:
+        from risk_tube_ros.ros.recorder import record
+
+        with TemporaryDirectory() as folder:
+            notes = record(bag := Path(folder, "live"), options, options.seconds)
+            report(
+                [*_examined(bag, options), *(Finding(Verdict.ASSUMED, "input", n) for n in notes)]
+            )
+    elif options.input:
+        report(list(_examined(options.input, options)))
+    else:
+        check_installation(options)
 
 
-def _version(distribution: str) -> str | None:
-    try:
-        return metadata.version(distribution)
-    except metadata.PackageNotFoundError:
-        return None
+def report(findings: list[Finding]) -> None:
+    for each in sorted(findings, key=lambda each: list(Verdict).index(each.verdict)):
+        print(f"{each.verdict.value:8} {each}")
+    if problems := [each.subject for each in findings if each.verdict is Verdict.PROBLEM]:
+        raise InputError(f"see the problems above: {', '.join(dict.fromkeys(problems))}")
 
 
-def _interpreter(_: Options) -> str:
-    environment = os.environ.get("VIRTUAL_ENV")
-    if environment and Path(environment).resolve() != Path(sys.prefix).resolve():
-        raise InputError(
-            f"{sys.executable} is not the active environment's: build with `python -m colcon build`"
-        )
-    return f"{sys.executable}, Python {sys.version.split()[0]}, NumPy {_version('numpy')}"
-
-
-def _model(options: Options) -> str:
+def _examined(path: Path, options: Options) -> Iterator[Finding]:
+    from risk_tube_ros.cli.summary import Summary
+    from risk_tube_ros.drives.sources import open_drive, with_detections
     from risk_tube_ros.tubes.pipeline import Pipeline
 
-    return str(Pipeline(options).model.folder)
+    pipeline = Pipeline(options)
+    drive = with_detections(open_drive(path, options, bool(pipeline.model.encoder)), options)
+    summary, start = Summary(drive, options), None
+    for frame in drive.frames():
+        start = frame.stamp if start is None else start
+        if abs(frame.stamp - start) > options.seconds:
+            break
+        summary.add(frame, pipeline.process(frame))
 
-
-def _detector(options: Options) -> str:
-    from risk_tube_ros.detection.detector import Detector
-
-    (detector := Detector(options)).warm_up()
-    return f"{detector.path} on {detector.provider}"
-
-
-def _gpu(_: Options) -> str:
-    from risk_tube_ros.support.sessions import gpu_present, has_gpu_driver
-
-    if _version("onnxruntime") and _version("onnxruntime-gpu"):
-        raise InputError(
-            "onnxruntime hides onnxruntime-gpu: uninstall both, and install onnxruntime-gpu alone"
+    if drive.topics:
+        own = ["detector:=false"] * ("detections" in drive.topics)
+        pairs = (f"{r}:={topic}" for r, topic in drive.topics.items() if r not in NOT_REMAPPED)
+        command = " ".join(map(quote, [*own, *pairs]))
+        yield Finding(
+            Verdict.FOUND, "topics", f"ros2 launch risk_tube_ros risk_tube.launch.py {command}"
         )
-    if not has_gpu_driver():
-        raise Absent("no NVIDIA driver is loaded, so the detector runs on the CPU")
-    if not gpu_present():
-        raise Absent(
-            "there is one, but this onnxruntime cannot use it: replace it with onnxruntime-gpu"
+    yield from summary.findings()
+    if "detections" in drive.topics and not drive.topics.keys() & {"image", "report"}:
+        yield Finding(
+            Verdict.ASSUMED, "images", "there are none, so a covered camera is not noticed"
         )
-    return "ONNX Runtime has the CUDA provider; the detector's line says whether it loaded"
-
-
-def _messages(_: Options) -> str:
-    for node in "detector_node", "risk_tube_node", "speed_governor_node":
-        import_module(f"risk_tube_ros.ros.{node}")
-    return "rclpy, risk_tube_msgs and vision_msgs import"
-
-
-def _carla(_: Options) -> str:
-    from risk_tube_ros.ros.wiring import bridge_client_version, installed
-
-    if not installed("carla_ros_bridge"):
-        raise Absent("the bridge is not installed, so carla_demo.launch.py plays the sample drive")
-    wanted, client = bridge_client_version(), _version("carla")
-    if not client or (wanted and client != wanted):
-        raise InputError(
-            f"the bridge needs the client {wanted}, and there is {client or 'none'}: "
-            f"`pip install carla=={wanted}`"
-        )
-    if not (_version("numpy") or "").startswith("1."):
-        raise InputError(
-            "the bridge imports cv_bridge, which needs NumPy 1: `pip install 'numpy<2'`"
-        )
-    return f"the bridge, with the client {client}"
+    for name, unit in {"camera_to_bumper": "m", "vehicle_width": "m", "braking": "m/s^2"}.items():
+        if name not in options.model_fields_set:
+            yield Finding(Verdict.ASSUMED, name, f"{getattr(options, name):g} {unit}: set your own")
+    total = summary.statuses.total()
+    yield Finding(Verdict.FOUND if total else Verdict.PROBLEM, "frames", summary.counts or "none")
+    for text, count in summary.faults.most_common(5):
+        verdict = Verdict.PROBLEM if count > FAULTY_SHARE * total else Verdict.FOUND
+        yield Finding(verdict, "status", f"in {count} frames, {text}")

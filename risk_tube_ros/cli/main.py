@@ -16,7 +16,7 @@ COMMANDS = {
     "evaluate": "Measure coverage, volume and more on labelled drives",
     "fit-extension": "Fit the extension boxes to a detector",
     "evaluate-extension": "Measure boxes before and after their extension",
-    "doctor": "Check this installation",
+    "doctor": "Check a bag, the live topics or this installation",
 }
 USAGE = "usage: risk-tube COMMAND [--help]\n\n" + "\n".join(
     f"  {name:20}{text}" for name, text in COMMANDS.items()
