@@ -1,0 +1,162 @@
+"""Range errors with and without lidar, on a drive of KITTI's raw data.
+
+python -m benchmarks.lidar 2011_09_26_drive_0005_sync [--late FRAMES] [--keep BAG]
+
+The folder holds image_02, oxts, velodyne_points, tracklet_labels.xml and the day's calib_*.txt. The
+drive becomes a bag with the default detector's boxes, odometry, TF and the whole scans.
+"""
+
+import argparse
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from xml.etree import ElementTree
+
+import numpy as np
+from tabulate import tabulate
+
+from risk_tube_ros.detection.detector import Detector
+from risk_tube_ros.drives.bag_files import write_bag
+from risk_tube_ros.drives.kitti import EARTH_RADIUS
+from risk_tube_ros.drives.settings import DriveSettings
+from risk_tube_ros.drives.sources import open_drive
+from risk_tube_ros.geometry.boxes import clip, match
+from risk_tube_ros.geometry.camera import Camera
+from risk_tube_ros.geometry.ground import Ego, outlines
+from risk_tube_ros.sensing import compose
+from risk_tube_ros.support.arrays import Array
+from risk_tube_ros.support.pictures import read_picture
+from risk_tube_ros.tubes.pipeline import Pipeline
+
+LIDAR_HEIGHT = 1.73  # m; base_link is on the ground below it
+ROLES = "tf_static", "camera_info", "odom", "points", "detections"
+
+
+class RawDrive:
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.pictures = folder, sorted(folder.glob("image_02/data/*.png"))
+        lens, lidar = self._calibration("cam_to_cam"), self._calibration("velo_to_cam")
+        projection, rectify = lens["P_rect_02"].reshape(3, 4), lens["R_rect_00"].reshape(3, 3)
+        self.rotation = rectify @ lidar["R"].reshape(3, 3)  # from the lidar to the camera
+        self.shift = rectify @ lidar["T"] + np.linalg.solve(projection[:, :3], projection[:, 3])
+        width, height = map(int, lens["S_rect_02"])
+        self.camera = Camera(width, height, *projection[[0, 1, 0, 1], [0, 1, 2, 2]].tolist())
+        self.eye = -self.rotation.T @ self.shift
+        times = np.array((folder / "image_02/timestamps.txt").read_text().splitlines(), "M8[ns]")
+        self.stamps = times.astype(int).tolist()
+
+    def egos(self) -> list[Ego]:
+        table = np.array([np.loadtxt(path) for path in sorted(self.folder.glob("oxts/data/*"))])
+        latitude, longitude, yaws = *np.radians(table[:, :2].T), table[:, 5]
+        mercator = longitude + 1j * np.arcsinh(np.tan(latitude))
+        places = (mercator - mercator[0]) * EARTH_RADIUS * np.cos(latitude[0])
+        places -= complex(*self._calibration("imu_to_velo")["T"][:2]) * np.exp(1j * yaws)
+        return list(
+            map(Ego, places.tolist(), *(each.tolist() for each in (yaws, *table.T[[8, 22]])))
+        )
+
+    def objects(self) -> list[Array]:
+        """For each frame, rows of x, y, z, yaw, length, width and height, in the lidar's frame."""
+        rows: list[list[list[float]]] = [[] for _ in self.stamps]
+        for track in ElementTree.parse(self.folder / "tracklet_labels.xml").findall(
+            "tracklets/item"
+        ):
+            size = [float(track.findtext(name, "")) for name in "lwh"]
+            for index, at in enumerate(
+                track.findall("poses/item"), int(track.findtext("first_frame", ""))
+            ):
+                rows[index].append(
+                    [float(at.findtext(n, "")) for n in ("tx", "ty", "tz", "rz")] + size
+                )
+        return [np.reshape(each, (-1, 7)) for each in rows]
+
+    def boxes_of(self, objects: Array) -> Array:
+        ground = np.tile(outlines(objects[:, :2] @ [1, 1j], *objects[:, 3:6].T), 2)
+        heights = objects[:, 2:3] + objects[:, 6:] * np.repeat([0, 1], 4)
+        points = np.stack([ground.real, ground.imag, heights], -1) @ self.rotation.T + self.shift
+        rays = points[..., :2] / np.maximum(points[..., 2:], 0.1)
+        return clip(
+            self.camera.to_pixels(np.hstack([rays.min(1), rays.max(1)])), self.camera.bounds
+        )
+
+    def messages(self, late: int) -> Iterator[tuple[int, compose.Message]]:
+        """Each scan comes `late` frames after its stamp."""
+        detector, scans = (
+            Detector(DriveSettings()),
+            sorted(self.folder.glob("velodyne_points/data/*")),
+        )
+        links = (
+            ("base_link", "lidar", np.array([0, 0, LIDAR_HEIGHT]), np.eye(3)),
+            ("lidar", compose.OPTICAL, self.eye, self.rotation.T),
+        )
+        yield self.stamps[0], compose.serialised("tf_static", compose.transforms(0, *links))
+        for index, (stamp, ego) in enumerate(zip(self.stamps, self.egos(), strict=True)):
+            taken = max(index - late, 0)
+            points = np.fromfile(scans[taken], np.float32).reshape(-1, 4)[:, :3]
+            for role, message in {
+                "camera_info": compose.camera_info(stamp, self.camera),
+                "odom": compose.odometry(stamp, ego, "base_link"),
+                "points": compose.cloud(self.stamps[taken], points, "lidar"),
+                "detections": compose.detections(
+                    stamp, detector.detect(read_picture(self.pictures[index]))
+                ),
+            }.items():
+                yield stamp, compose.serialised(role, message)
+
+    def _calibration(self, name: str) -> dict[str, Array]:
+        lines = (self.folder / f"calib_{name}.txt").read_text().splitlines()[1:]
+        rows = (line.partition(":") for line in lines)
+        return {key: np.array(values.split(), float) for key, _, values in rows}
+
+
+def errors(drive: RawDrive, bag: Path, use_range: bool) -> tuple[Array, float]:
+    """For each detected object in each frame: the error in the range of its centre, and its gap
+    less the true one. Then the median ms from a frame's messages to its tubes."""
+    settings, rows, times = DriveSettings(use_range=use_range, publish_all=True), [], []
+    pipeline, frames, eye = (
+        Pipeline(settings),
+        open_drive(bag, settings).frames(),
+        complex(*drive.eye[:2]),
+    )
+    for objects in drive.objects():
+        began = time.perf_counter()
+        result = pipeline.process(frame := next(frames))
+        times.append(time.perf_counter() - began)
+        assert (
+            result
+            and result.tubes is not None
+            and frame.detections is not None
+            and pipeline.decision
+        )
+        tubes, boxes = result.tubes[~result.tubes.phantom], drive.boxes_of(objects)
+        detected, own = match(boxes, frame.detections.boxes, 0.5) >= 0, match(boxes, tubes.box, 0.3)
+        objects, tubes = objects[detected & (own >= 0)], tubes[own[detected & (own >= 0)]]
+        centres = objects[:, :2] @ [1, 1j]
+        corners = outlines(centres - eye.real, *objects[:, 3:6].T)
+        along = pipeline.decision.window.now.path.line.locate(corners)[0].min(1)
+        gaps = np.maximum(along - settings.camera_to_bumper, 0)
+        rows.append(np.c_[np.abs(tubes.position - eye) - np.abs(centres - eye), tubes.gap - gaps])
+    return np.vstack(rows), float(np.median(times) * 1e3)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--late", type=int, default=0, help="frames by which each scan is late")
+    parser.add_argument("--keep", type=Path, help="where to keep the bag, or to find it again")
+    options, lines = parser.parse_args(), []
+    drive = RawDrive(options.folder)
+    with TemporaryDirectory() as scratch:
+        if not (bag := options.keep or Path(scratch, "bag")).exists():
+            write_bag(bag, drive.messages(options.late), {role: f"/{role}" for role in ROLES})
+        for name, use_range in ("camera", False), ("camera and lidar", True):
+            table, ms = errors(drive, bag, use_range)
+            ranges, gaps = np.quantile(np.abs(table[:, 0]), [0.5, 0.9]), table[:, 1]
+            lines.append([name, len(table), *ranges, (gaps <= 0).mean(), -np.median(gaps), ms])
+    heads = "", "pairs", "median error", "90%", "gap holds", "its median slack", "ms a frame"
+    print(tabulate(lines, heads, "github", floatfmt=".2f"))
+
+
+if __name__ == "__main__":
+    main()
