@@ -17,16 +17,22 @@ class Odometry:
 
     def __init__(self) -> None:
         self.frame_id = self.child_frame_id = ""
+        self.world_twist = False  # it has been found in the wrong frame, and turned
         self._history: History[Ego] = History(1000)
         self._reported: Ego | None = None
 
     def add(self, message: Any) -> None:
-        if ego := ego_of(message):
-            self.frame_id, self.child_frame_id = (
-                frame_of(message),
-                message.child_frame_id.lstrip("/"),
-            )
-            self.add_pose(stamp_of(message), ego)
+        if not (ego := ego_of(message)):
+            return
+        self.frame_id, self.child_frame_id = frame_of(message), message.child_frame_id.lstrip("/")
+        stamp, velocity = stamp_of(message), complex(ego.speed, message.twist.twist.linear.y)
+        # Some simulators give the twist in the odometry's frame. The poses show when that is so.
+        if baseline := self._baseline(stamp):
+            moving = (ego.position - baseline[0].position) / baseline[1]
+            as_body, as_world = abs(velocity * ego.heading - moving), abs(velocity - moving)
+            if min(as_body, abs(moving)) > tuning.WORLD_TWIST * as_world + tuning.CREEPING:
+                self.world_twist, ego = True, replace(ego, speed=(velocity / ego.heading).real)
+        self.add_pose(stamp, ego)
 
     def add_pose(self, stamp: int, ego: Ego) -> None:
         before, self._reported = self._reported, ego
@@ -62,12 +68,17 @@ class Odometry:
         return replace(ego, position=moved.position, yaw=moved.yaw)
 
     def _differentiated(self, stamp: int, ego: Ego) -> Ego:
-        entry = self._history.at(stamp - tuning.BASELINE)
-        if entry and stamp - entry[0] >= NANO:  # from before a pause
-            entry = self._history.at(stamp)
-        if not entry or not 0 < (seconds := (stamp - entry[0]) / NANO) < 1:
+        if not (baseline := self._baseline(stamp)):
             return ego
-        speed = ((ego.position - entry[1].position) / ego.heading).real / seconds
+        before, seconds = baseline
+        speed = ((ego.position - before.position) / ego.heading).real / seconds
         if not tuning.CREEPING < abs(speed) < TOP_SPEED:
             return ego
-        return replace(ego, speed=speed, yaw_rate=remainder(ego.yaw - entry[1].yaw, tau) / seconds)
+        return replace(ego, speed=speed, yaw_rate=remainder(ego.yaw - before.yaw, tau) / seconds)
+
+    def _baseline(self, stamp: int) -> tuple[Ego, float] | None:
+        """An earlier pose to take a velocity from, unless there was a pause, and its age in s."""
+        entries = filter(None, map(self._history.at, (stamp - tuning.BASELINE, stamp)))
+        return next(
+            ((ego, (stamp - at) / NANO) for at, ego in entries if 0 < stamp - at < NANO), None
+        )

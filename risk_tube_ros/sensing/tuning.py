@@ -22,6 +22,7 @@ TOO_NEW = 0.1  # s
 LOOPED = 3 * NANO  # ns; odometry this far ahead of a frame is from before time started again
 BASELINE = NANO // 5  # ns over which poses give a speed
 CREEPING = 0.3  # m/s
+WORLD_TWIST = 4.0  # times better that a twist must fit the poses in their frame than in its own
 LARGEST_BIAS, BIAS_MEMORY = 0.03, 3.0  # rad/s of a gyro, and s of standstill that show it
 OLD_TRANSFORM = 10 * NANO  # ns; a localiser that has been silent for longer has stopped
 

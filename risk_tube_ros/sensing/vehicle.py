@@ -104,6 +104,9 @@ class Vehicle:
         subject, twist = "ego motion", self._by_twist
         if self.odometry.stamps:
             yield Finding(Verdict.FOUND, subject, f"Odometry of {self.frame_id}")
+            if self.odometry.world_twist:
+                text = f"its poses show it to be in {self.odometry.frame_id}, so it is turned"
+                yield Finding(Verdict.ASSUMED, "the odometry's twist", text)
             return
         tf = f"TF from {self._by_tf.frame_id} to {self.frame_id}" * bool(self._by_tf.stamps)
         used = [tf, *(["a twist", "an IMU" * bool(twist.gyro.rates.stamps)] * bool(twist.stamps))]

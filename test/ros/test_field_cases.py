@@ -66,7 +66,7 @@ def test_every_colour_form_gives_the_same_box_and_a_bad_image_none(cli, link, tm
         good, bad = [jpeg, png], [replace(jpeg, data=jpeg.data[:20])]
     else:
         good = [raw(pixels, name, padding=6) for name, pixels in COLOUR_FORMS.items()]
-        bad = [replace(good[0], encoding="nv12"), replace(good[0], height=97)]
+        bad = [replace(good[0], encoding="yuv411"), replace(good[0], height=97)]
     messages = list(stamped([good[0], *bad, *good]))
     detector = colour_detector(tmp_path / "detector.onnx")
     blue, _, red = (PICTURE.mean((0, 1)) * 0.75 + 114 * 0.25) / 255  # with the letterbox's grey

@@ -52,6 +52,23 @@ def test_a_gyros_bias_is_learnt_at_a_standstill_and_its_axes_from_tf():
     assert vehicle.at(stamp).yaw_rate == pytest.approx(0.3, abs=1e-3)
 
 
+@pytest.mark.parametrize("yaw", [0.6, 1.5, 3.1, -2.0])
+@pytest.mark.parametrize("in_world", [True, False])
+@pytest.mark.parametrize("speed", [10, -3])
+def test_odometry_has_the_speed_of_its_poses_whichever_frame_its_twist_is_in(yaw, in_world, speed):
+    vehicle, velocity = Vehicle(InputSettings()), speed * np.exp(1j * yaw)
+    for tick in range(3):
+        message = compose.odometry(tick * NANO // 10, Ego(velocity * tick / 10, yaw, speed), "car")
+        if in_world:
+            message.twist.twist.linear.x, message.twist.twist.linear.y = (
+                velocity.real,
+                velocity.imag,
+            )
+        vehicle.odometry.add(message)
+    assert vehicle.at(NANO // 5).speed == pytest.approx(speed)
+    assert vehicle.odometry.world_twist == in_world
+
+
 def test_a_twist_in_the_worlds_frame_gives_its_speed():
     vehicle, message = Vehicle(InputSettings()), compose.twist(0, Ego(speed=3), "odom")
     message.twist.linear.y = -4
