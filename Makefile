@@ -5,7 +5,7 @@ BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 export ROS_AUTOMATIC_DISCOVERY_RANGE := LOCALHOST
 
-.PHONY: demo check test lint live-tests offline-tests bench setup
+.PHONY: demo check test lint live-tests quick-tests slow-tests bench setup
 
 demo: export DEMO_INPUT := $(value INPUT)
 demo: setup
@@ -13,17 +13,21 @@ demo: setup
 	$(BIN)/risk-tube demo --video out/demo.webm $(ARGS) -- "$$DEMO_INPUT"
 
 check: setup
-	$(MAKE) -j2 -O lint offline-tests MARKS='not slow'
+	$(MAKE) -j2 -O lint quick-tests
 
 # The live nodes' tests mostly wait, so the others run beside them, at a lower priority.
 test: setup .venv/numpy1
-	$(MAKE) -j3 -O lint live-tests offline-tests
+	$(MAKE) -j2 -O live-tests slow-tests quick-tests lint
 
 live-tests:
 	$(BIN)/pytest test/ros $(ARGS)
 
-offline-tests:
-	nice $(BIN)/pytest --ignore test/ros -m '$(MARKS)' $(ARGS)
+quick-tests slow-tests: export OMP_NUM_THREADS := 1
+quick-tests:
+	nice $(BIN)/pytest --ignore test/ros -m 'not slow' -n 2 $(ARGS)
+
+slow-tests:
+	nice $(BIN)/pytest --ignore test/ros -m slow $(ARGS)
 
 lint:
 	$(BIN)/ruff check .
