@@ -151,6 +151,7 @@ class _Step(NamedTuple):
         if own_speed > -2 * tuning.DRIVING and _on_collision_course(hazard):
             clearance = min(clearance, -tuning.OVERLAP)
             likely |= hazard.clearance_rate**2 > 2 * tuning.YIELDING * hazard.clearance
+        likely |= risk and hazard.clearance < -tuning.SQUARELY and abs(own_speed) < tuning.DRIVING
         trusted = likely and not hazard.tentative and not hazard.phantom
         if trusted and clearance < _least_clearance(hazard, own_speed, vulnerable):
             return self._stopping_for(hazard, own_speed, room)

@@ -4,6 +4,7 @@
 GENTLE_BRAKING = 1.5  # m/s^2, for what is only possible
 FIRM = 0.75  # share of `braking`: a risk that needs more is braked for at once
 LIKELY = 0.55, 0.15  # score from which an object is braked for hard: if ambiguous, and if a risk
+SQUARELY = 0.3  # m by which a slow risk must be in the way to count whatever its score
 HEADWAY = 1.5  # s behind a vehicle, which may hide another that stands
 FALLING_BACK = 0.25  # m/s below its speed for each m that is lacking
 CLOSING_UP = 1.5  # s more of delay that are planned behind a vehicle, so as not to overshoot

@@ -48,6 +48,12 @@ def test_it_brakes_hard_only_for_what_is_confirmed_likely_and_avoidable(changes)
     assert limit(dt=0.1, **{"gap": 4, **changes}) > 9.8
 
 
+def test_a_slow_risk_squarely_in_the_way_is_braked_for_whatever_its_score():
+    unlikely = {"dt": 0.1, "gap": 4, "scores": np.full(8, 0.02)}
+    assert limit(**unlikely) < 4
+    assert limit(**unlikely, clearance=-0.1) > 9.8
+
+
 def test_it_counts_on_the_risk_nodes_braking_unless_it_is_given_its_own():
     weak, slow = replace(NOW, braking=2), replace(NOW, reaction_time=1.5)
     assert limit(weak) == limit(settings={"braking": 2}) < limit()
