@@ -1,10 +1,12 @@
 """speed_governor_node: a consumer of /risk_tubes, and the example for writing your own."""
 
+import time
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticStatus
+from rclpy.duration import Duration
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from std_msgs.msg import Float64, Header
 
@@ -17,6 +19,7 @@ from risk_tube_ros.settings import GovernorSettings
 LIMIT = "risk_tubes/speed_limit"
 WATCHING = 0.05  # s between looks at the silence
 ASKING = 0.5  # s between looks for a collision monitor
+FAREWELL = 0.5  # s for which subscribers get to acknowledge the last messages
 COASTING = 1.0  # m/s above the limit that CARLA's agent may lose without its brake
 
 
@@ -55,6 +58,9 @@ class SpeedGovernorNode(SettingsNode[GovernorSettings]):
     def destroy_node(self) -> None:
         """Consumers keep the last message, so that has to be a stop."""
         self._stop("the governor has ended")
+        end = time.monotonic() + FAREWELL
+        for publisher in self.publishers:  # a message that is still on its way would be lost
+            publisher.wait_for_all_acked(Duration(seconds=max(end - time.monotonic(), 0)))
         super().destroy_node()
 
     def _on_tubes(self, tubes: Any) -> None:
