@@ -6,7 +6,7 @@ import numpy as np
 
 from risk_tube_ros.sensing import tuning
 from risk_tube_ros.sensing.convert import frame_of, path_of, stamp_of
-from risk_tube_ros.sensing.frame import Plan
+from risk_tube_ros.sensing.frame import NANO, Plan
 from risk_tube_ros.sensing.history import History
 from risk_tube_ros.sensing.vehicle import Vehicle
 from risk_tube_ros.support.arrays import Array
@@ -54,9 +54,13 @@ class Plans:
         ego, world = vehicle.located(stamp)
         if ego is None:
             raise InputError("the vehicle's pose at its stamp is not known")
-        for target in filter(None, [world, vehicle.frame_id]):
-            matrix = vehicle.transforms.lookup(target, given.frame, stamp, tuning.OLD_TRANSFORM)
-            if matrix is not None:
+        # TF's pose of the vehicle comes first, since Odometry may drift apart from it.
+        routes = [(vehicle.frame_id, tuning.FRESH_TRANSFORM)] * (given.frame != world)
+        routes += [(world, tuning.OLD_TRANSFORM)] * bool(world)
+        for target, oldest in *routes, (vehicle.frame_id, tuning.TOO_OLD * NANO):
+            if (
+                matrix := vehicle.transforms.lookup(target, given.frame, stamp, oldest)
+            ) is not None:
                 points = given.points @ (matrix[0] + 1j * matrix[1])
                 return points if target == world else ego.to_world(points)
         if vehicle.odometry.stamps and not world:  # odometry that names no frame

@@ -24,6 +24,7 @@ BASELINE = NANO // 5  # ns over which poses give a speed
 CREEPING = 0.3  # m/s
 WORLD_TWIST = 4.0  # times better that a twist must fit the poses in their frame than in its own
 LARGEST_BIAS, BIAS_MEMORY = 0.03, 3.0  # rad/s of a gyro, and s of standstill that show it
+FRESH_TRANSFORM = NANO // 8  # ns for which TF's last pose of the vehicle still holds
 OLD_TRANSFORM = 10 * NANO  # ns; a localiser that has been silent for longer has stopped
 
 # Range.

@@ -118,6 +118,7 @@ SITE = (
         (("twist",), "base_link", ROUTE, ("a", "b", (0, 0, 0), turn())),
         (("odom",), "lidar", (ROUTE - 0.5) / 1j, ("a", "b", (0, 0, 0), turn())),
         (("odom",), "site", SITE, ("site", "map", (98, 0, 0), turn(90))),
+        (("odom", "tf"), "site", SITE, ("site", "odom", (98, 0, 0), turn(90))),
         (("tf",), "map", SITE, ("map", "odom", (98, 0, 0), turn(90))),
     ],
 )
