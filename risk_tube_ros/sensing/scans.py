@@ -22,6 +22,7 @@ from risk_tube_ros.support.errors import InputError
 
 FLOATS = {7: "f4", 8: "f8"}  # by PointField's datatype
 DEPTH_POINTS = 40_000  # about as many pixels of a depth image are used
+REGISTERED = 0.005  # m between the frames of a depth image and its camera
 MAX_POINTS = 4_000_000
 
 
@@ -71,15 +72,13 @@ class Scans:
 
     def _scan(self, message: Any, stamp: int, camera: Camera) -> Scan:
         vehicle, own, frame = self._vehicle, stamp_of(message), frame_of(message)
-        to_camera, is_cloud = CameraPose(vehicle, own).from_frame(frame), hasattr(message, "fields")
-        registered = not is_cloud and (
-            not self._depth_camera or frame in ("", vehicle.camera_frame)
-        )
-        if registered and (to_camera is None or frame == vehicle.camera_frame):
-            to_camera = np.eye(4)
-            to_camera[:3, :3] = BODY_AXES.T
+        is_cloud, to_camera = hasattr(message, "fields"), CameraPose(vehicle, own).from_frame(frame)
+        if not is_cloud and frame in ("", vehicle.camera_frame):
+            to_camera = np.c_[BODY_AXES.T, np.zeros(3)]
         if to_camera is None:
             raise InputError(f"no TF connects their frame {frame!r} with {vehicle.camera_frame!r}")
+        if not (is_cloud or self._depth_camera) and np.abs(to_camera[:3, 3]).max() > REGISTERED:
+            raise InputError("they are not registered to the images: give their camera info")
         points = cloud_points(message) if is_cloud else self._depth_points(message, camera)
         matrix = camera.mounting.axes @ to_camera[:3]
         matrix[1:, 3] += camera.left, camera.above_ground

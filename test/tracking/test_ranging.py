@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from rig import Rig, seen, through
+from rig import OPTICAL, Rig, seen, through
 from scenes import Body
 
 from risk_tube_ros.health.status import Status
 from risk_tube_ros.sensing import compose
+from risk_tube_ros.sensing.convert import stamp_of
 from risk_tube_ros.sensing.scans import cloud_points
 from risk_tube_ros.support.errors import InputError
 
@@ -108,3 +109,25 @@ def test_any_layout_of_a_cloud_gives_its_points(height, width, padding, big, dou
     if points.size:
         with pytest.raises(InputError):
             cloud_points(replace(message, data=message.data[: -padding - 1]))
+
+
+@pytest.mark.parametrize("with_info", [True, False])
+def test_depth_from_beside_the_camera_needs_its_own_camera_info(make_pipeline, with_info):
+    frames, beside = RIG.drive(1), replace(RIG, place=(1.0, 0.8, 1.6))
+    link = compose.transforms(0, ("base_link", "stereo", beside.place, OPTICAL))
+    frames[0]["tf_static"].transforms += link.transforms
+    for tick, messages in enumerate(frames):
+        head = compose.header(stamp_of(messages.pop("points")), "stereo")
+        messages["depth"] = replace(beside.depth(tick / 10, 0), header=head)
+        if with_info:
+            messages["depth_info"] = messages["camera_info"]
+    assert (errors(make_pipeline, RIG, frames)[-1] < 0.6) == with_info
+
+
+def test_an_empty_scan_changes_nothing(make_pipeline):
+    frames = RIG.drive(0.3)
+    for messages in frames:
+        messages["points"] = compose.cloud(stamp_of(messages["points"]), np.zeros((0, 3)), "lidar")
+    assert (
+        errors(make_pipeline, RIG, frames) == errors(make_pipeline, RIG, frames, use_range=False)
+    ).all()
