@@ -1,6 +1,6 @@
 """Range errors with and without lidar, on a drive of KITTI's raw data.
 
-python -m benchmarks.lidar 2011_09_26_drive_0005_sync [--late FRAMES] [--keep BAG]
+python -m benchmarks.lidar 2011_09_26_drive_0005_sync [--late FRAMES] [--roll DEGREES] [--keep BAG]
 
 The folder holds image_02, oxts, velodyne_points, tracklet_labels.xml and the day's calib_*.txt. The
 drive becomes a bag with the default detector's boxes, odometry, TF and the whole scans.
@@ -13,6 +13,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from xml.etree import ElementTree
 
+import cv2
 import numpy as np
 from tabulate import tabulate
 
@@ -34,7 +35,9 @@ ROLES = "tf_static", "camera_info", "odom", "points", "detections"
 
 
 class RawDrive:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, roll: float) -> None:
+        """The camera and its pictures are turned by `roll`, in degrees."""
+        self.roll, turn = roll, cv2.Rodrigues(np.radians([0, 0, -roll]))[0]
         self.folder, self.pictures = folder, sorted(folder.glob("image_02/data/*.png"))
         lens, lidar = self._calibration("cam_to_cam"), self._calibration("velo_to_cam")
         projection, rectify = lens["P_rect_02"].reshape(3, 4), lens["R_rect_00"].reshape(3, 3)
@@ -42,6 +45,8 @@ class RawDrive:
         self.shift = rectify @ lidar["T"] + np.linalg.solve(projection[:, :3], projection[:, 3])
         width, height = map(int, lens["S_rect_02"])
         self.camera = Camera(width, height, *projection[[0, 1, 0, 1], [0, 1, 2, 2]].tolist())
+        self.rotation, self.shift = turn @ self.rotation, turn @ self.shift
+        self._warp = self.camera.matrix @ turn @ np.linalg.inv(self.camera.matrix)
         self.eye = -self.rotation.T @ self.shift
         times = np.array((folder / "image_02/timestamps.txt").read_text().splitlines(), "M8[ns]")
         self.stamps = times.astype(int).tolist()
@@ -83,7 +88,7 @@ class RawDrive:
     def messages(self, late: int) -> Iterator[tuple[int, compose.Message]]:
         """Each scan comes `late` frames after its stamp."""
         detector, scans = (
-            Detector(DriveSettings()),
+            Detector(DriveSettings(camera_roll=self.roll)),
             sorted(self.folder.glob("velodyne_points/data/*")),
         )
         links = (
@@ -98,11 +103,13 @@ class RawDrive:
                 "camera_info": compose.camera_info(stamp, self.camera),
                 "odom": compose.odometry(stamp, ego, "base_link"),
                 "points": compose.cloud(self.stamps[taken], points, "lidar"),
-                "detections": compose.detections(
-                    stamp, detector.detect(read_picture(self.pictures[index]))
-                ),
+                "detections": compose.detections(stamp, detector.detect(self._picture(index))),
             }.items():
                 yield stamp, compose.serialised(role, message)
+
+    def _picture(self, index: int) -> Array:
+        picture, size = read_picture(self.pictures[index]), (self.camera.width, self.camera.height)
+        return cv2.warpPerspective(picture, self._warp, size, borderMode=cv2.BORDER_REPLICATE)
 
     def _calibration(self, name: str) -> dict[str, Array]:
         lines = (self.folder / f"calib_{name}.txt").read_text().splitlines()[1:]
@@ -144,9 +151,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--late", type=int, default=0, help="frames by which each scan is late")
+    parser.add_argument("--roll", type=float, default=0, help="degrees to turn the camera by")
     parser.add_argument("--keep", type=Path, help="where to keep the bag, or to find it again")
     options, lines = parser.parse_args(), []
-    drive = RawDrive(options.folder)
+    drive = RawDrive(options.folder, options.roll)
     with TemporaryDirectory() as scratch:
         if not (bag := options.keep or Path(scratch, "bag")).exists():
             write_bag(bag, drive.messages(options.late), {role: f"/{role}" for role in ROLES})
