@@ -23,7 +23,7 @@ TYPES = {
     "depth": PICTURES,
     "objects": {"derived_object_msgs/msg/ObjectArray"},
 }
-OPTIONAL = {"imu", "tf", "points", "depth"}  # a drive is read without them if several fit
+OPTIONAL = {"twist", "imu", "tf", "points", "depth"}  # left out, with a note, if several fit
 STAND_INS = {"twist": "odom", "imu": "odom", "depth": "points"}  # not looked for beside these
 REPORT = "risk_tube_msgs/msg/ImageReport"
 THEORA = "theora_image_transport/msg/Packet"
