@@ -143,7 +143,7 @@ def cases(count: int, share: float = 0.05, start: int = 1000) -> Iterator[Case]:
 
 
 def soak(count: int, share: float = 0.05) -> Counter[str]:
-    counts, inbox = Counter[str](), list[Any]()
+    counts, inbox = Counter({"false ok": 0, "unanswered": 0}), list[Any]()
 
     def answer_to(case: Case) -> Any:
         stale = Reason.STUCK_STAMPS | Reason.CAMERA_COVERED  # which carry the node's own time
