@@ -10,7 +10,7 @@ from risk_tube_ros.support.arrays import Array, lookup
 from risk_tube_ros.tracking.management import fills_the_view
 
 CERTAIN = 2.0  # standard deviations within the corridor
-ONE_STEP = 0.6  # m; chosen on the KITTI tracking drives
+ONE_STEP = 0.6, 0.3  # m, without a timed plan and with one; chosen on the KITTI tracking drives
 GIVE_WAY = 2.0  # m between a phantom and a road user who has come out
 FRESH = 2.0  # s for which a track counts as just come out
 
@@ -50,7 +50,7 @@ def with_certain_risks(states: Array, now: Scene) -> Array:
     certain = (future.outside < 0) & tracks.remembered[:, None]
     certain[:, 0] |= (np.maximum(future.beside[:, 0] + across, lengthwise) < 0) & tracks.confirmed
     seen = VULNERABLE[tracks.kinds] & tracks.confirmed & ~tracks.coasting
-    near = (future.outside < ONE_STEP) & seen[:, None]
+    near = (future.outside < ONE_STEP[now.path.timed]) & seen[:, None]
     flagged = hull(certain | near | (states > 0))
     return np.where(certain, State.RISK.value, np.maximum(states, flagged))
 
