@@ -95,8 +95,8 @@ class Assembler:
         if not self._last:
             return True
         image_due = self.wants_images and self._images.is_due(stamp)
-        others = self._reports, self._plans.history, self._scans.history, self.vehicle
-        return image_due or any(each.is_due(stamp) for each in others)
+        others = self._cameras, self._reports, self._plans.history, self._scans.history
+        return image_due or self.vehicle.is_due(stamp) or any(each.is_due(stamp) for each in others)
 
     def frame(self, stamp: int, detections: Detections | None = None) -> Frame:
         self._images.forget_before(stamp)

@@ -87,6 +87,16 @@ def test_images_smaller_than_their_camera_info_scale_the_camera(quality):
     assert assembler.frame(0).camera == CAMERA.resized(640, 360)
 
 
+def test_a_frame_waits_for_the_camera_info_with_its_stamp():
+    assembler = Assembler(InputSettings())
+    for stamp in 0, NANO // 10:
+        assembler.add_camera_info(compose.camera_info(stamp, CAMERA))
+        assembler.frame(stamp)
+    assert assembler.expects_more(NANO // 5)
+    assembler.add_camera_info(compose.camera_info(NANO // 5, CAMERA))
+    assert not assembler.expects_more(NANO // 5)
+
+
 def ego_after(egos, stamp, **settings):
     assembler = Assembler(InputSettings(**settings))
     assembler.add_camera_info(compose.camera_info(0, CAMERA))
