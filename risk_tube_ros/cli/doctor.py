@@ -27,7 +27,7 @@ class Options(DriveSettings):
     input: Annotated[Path | None, POSITIONAL] = None
     """Anything that `risk-tube run` takes."""
     live: bool = False
-    """Listen to the running ROS 2 system instead. Nothing is published."""
+    """Listen to the running ROS 2 system instead."""
     seconds: float = Field(10.0, gt=0, le=3600)
     """How much of the input to try."""
 
