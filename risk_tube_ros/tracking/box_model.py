@@ -182,4 +182,4 @@ def _beside(centres: Array, depths: Array, rays: Array, size: Array, cut: Array)
     flank = outer * depths
     front = flank / np.maximum(inner, 1e-3)
     slid = front - size[:, 0] / 2 + 1j * side * (flank + size[:, 1] / 2)
-    return np.where((side != 0) & (front - depths < size[:, 0]), slid, centres)
+    return np.where((side != 0) & (flank > 0) & (front - depths < size[:, 0]), slid, centres)

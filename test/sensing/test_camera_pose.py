@@ -3,13 +3,17 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from rig import OPTICAL, Rig, seen, through, turn
-from scenes import Body
+from scenes import CAMERA, Body
 
+from risk_tube_ros.geometry.ground import Ego
+from risk_tube_ros.geometry.road_users import Kind
+from risk_tube_ros.geometry.visibility import FARTHEST
 from risk_tube_ros.health.status import Status
 from risk_tube_ros.planning.governor import Governor
 from risk_tube_ros.sensing import compose
 from risk_tube_ros.sensing.findings import Verdict
 from risk_tube_ros.settings import GovernorSettings
+from risk_tube_ros.tracking.box_model import first_guess
 
 RIG = Rig((Body("car", 30),), place=(2.0, 0.4, 1.2), angles=(5, 4, 0))
 
@@ -93,3 +97,9 @@ def test_tracks_from_before_a_late_tf_are_not_kept(make_pipeline):
     frames[5] = {"tf_static": frames[0].pop("tf_static")} | frames[5]
     tubes = seen(through(make_pipeline(publish_all=True), frames)[0][6])
     assert np.abs(tubes.position - rig.truth(0.6, rig.bodies[0])).tolist() < [0.5]
+
+
+def test_a_corner_box_that_a_roll_turns_past_the_middle_is_no_flank():
+    camera = replace(CAMERA, width=720, height=1280, cx=360, cy=640, pitch=0.7, roll=-0.67)
+    rays = camera.to_rays(np.array([[620.0, 0, 720, 22]]))
+    assert np.abs(first_guess(rays, np.array([Kind.CAR]), Ego(), camera, 0.0)).max() < FARTHEST
