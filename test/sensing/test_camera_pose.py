@@ -102,4 +102,5 @@ def test_tracks_from_before_a_late_tf_are_not_kept(make_pipeline):
 def test_a_corner_box_that_a_roll_turns_past_the_middle_is_no_flank():
     camera = replace(CAMERA, width=720, height=1280, cx=360, cy=640, pitch=0.7, roll=-0.67)
     rays = camera.to_rays(np.array([[620.0, 0, 720, 22]]))
-    assert np.abs(first_guess(rays, np.array([Kind.CAR]), Ego(), camera, 0.0)).max() < FARTHEST
+    x, y = first_guess(rays, np.array([Kind.CAR]), Ego(), camera, 0.0)[0, :2]
+    assert 0 < y < x < 2 * FARTHEST  # so small a box is far ahead, and that corner looks left
