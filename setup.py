@@ -35,7 +35,7 @@ setup(
     ],
     extras_require={
         "cpu": ["onnxruntime>=1.21"],
-        "gpu": ["onnxruntime-gpu>=1.21"],
+        "gpu": ["onnx>=1.16", "onnxruntime-gpu[cuda,cudnn]>=1.21"],
         "train": [
             "lightning>=2.6",
             "onnx>=1.16",

@@ -113,7 +113,15 @@ class ExtensionSettings(Settings):
     most of it, and stay tight."""
 
 
-class TubeSettings(ExtensionSettings, CorridorSettings, InputSettings):
+class ProviderSettings(Settings):
+    """Where networks run."""
+
+    provider: Annotated[Literal["auto", "tensorrt", "cuda", "cpu"], ANY_CASE] = "auto"
+    """`tensorrt`, `cuda` or `cpu`. `auto` gives the detector the first of them that works, and
+    puts the risk network and the visual encoder wherever each is quicker."""
+
+
+class TubeSettings(ProviderSettings, ExtensionSettings, CorridorSettings, InputSettings):
     """From boxes to tubes."""
 
     model: str = "kinematic"
@@ -147,13 +155,11 @@ class RiskNodeSettings(TubeSettings):
     ~/.local/state/risk_tube_ros, and none under simulated time. No two nodes can share one."""
 
 
-class DetectorSettings(ExtensionSettings, ImageSettings):
+class DetectorSettings(ProviderSettings, ExtensionSettings, ImageSettings):
     """From images to boxes."""
 
     detector: Path | None = None
     """The detector's ONNX file. By default the one that `risk-tube export-detector` cached."""
-    provider: Annotated[Literal["auto", "tensorrt", "cuda", "cpu"], ANY_CASE] = "auto"
-    """Where the detector runs. `auto` takes the first of the others that works."""
     min_score: Annotated[float | None, LIVE] = Field(None, ge=0.01, le=1)
     """Boxes with a lower score are dropped. By default 0.5 for DETR, and 0.3 for others."""
     sky: Annotated[float | None, LIVE] = Field(None, ge=0, le=0.6)

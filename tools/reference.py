@@ -25,6 +25,7 @@ SECTIONS = [
     settings.TubeSettings,
     settings.RiskNodeSettings,
     settings.DetectorSettings,
+    settings.ProviderSettings,
     settings.ExtensionSettings,
     settings.GovernorSettings,
     DriveSettings,

@@ -1,6 +1,6 @@
 """Each stage and interface beside its baseline, in one run: `make bench`.
 
-python -m benchmarks.speed [PART ...]     parts: tubes detector topics commands
+python -m benchmarks.speed [PART ...]     parts: tubes detector images topics commands
 
 The detector's recall needs RISK_TUBE_DATA. Other inputs are seeded apart from training and tuning.
 """
@@ -14,11 +14,18 @@ from tabulate import tabulate
 
 from benchmarks.speed.commands import commands
 from benchmarks.speed.detector import detector
+from benchmarks.speed.images import images
 from benchmarks.speed.topics import topics
 from benchmarks.speed.tubes import tubes
 from risk_tube_ros.support.processes import cores
 
-PARTS = {"tubes": tubes, "detector": detector, "topics": topics, "commands": commands}
+PARTS = {
+    "tubes": tubes,
+    "detector": detector,
+    "images": images,
+    "topics": topics,
+    "commands": commands,
+}
 
 
 def hardware() -> str:

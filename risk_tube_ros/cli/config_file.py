@@ -21,7 +21,8 @@ Sections = dict[str, Values]  # by the node's full name, which may hold wildcard
 PARAMETERS = "ros__parameters"
 ROS_OWN = "qos_overrides", "start_type_description_service", "use_sim_time"
 WILDCARDS = {"*": "/[^/]+", "**": "(/[^/]+)*"}
-FIELDS = {node: kind.model_fields.keys() for node, kind in NODE_SETTINGS.items()}
+FIELDS = {node: set(kind.model_fields) for node, kind in NODE_SETTINGS.items()}
+FIELDS["risk_tube_node"] -= {"provider"}  # the detector's counts, where it matters most
 SETTINGS = set().union(*FIELDS.values())
 PRECEDENCE = "risk_tube_node", "detector_node", "speed_governor_node"  # for a setting they share
 

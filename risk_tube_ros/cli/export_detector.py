@@ -14,7 +14,7 @@ from risk_tube_ros.settings import DetectorSettings, Settings
 from risk_tube_ros.support.arrays import Array
 from risk_tube_ros.support.files import replacing
 from risk_tube_ros.support.processes import progress
-from risk_tube_ros.support.sessions import gpu_present
+from risk_tube_ros.support.providers import failure
 
 
 class Options(Settings):
@@ -40,7 +40,7 @@ def main(options: Options) -> None:
     files = {options.output or cached_detector(): options.precision}
     if not options.output:
         cached_detector().parent.mkdir(parents=True, exist_ok=True)
-        files.update({cached_detector(gpu=True): "fp16"} if gpu_present() else {})
+        files.update({} if failure("cuda") else {cached_detector(gpu=True): "fp16"})
     for path, precision in files.items():
         if options.if_missing and path.exists():
             continue

@@ -71,7 +71,7 @@ def _detector(options: DriveSettings) -> str:
 
 
 def _gpu(_: DriveSettings) -> str:
-    from risk_tube_ros.support.sessions import gpu_present, has_gpu_driver
+    from risk_tube_ros.support.providers import failure, has_gpu_driver
 
     if _version("onnxruntime") and _version("onnxruntime-gpu"):
         raise InputError(
@@ -79,11 +79,9 @@ def _gpu(_: DriveSettings) -> str:
         )
     if not has_gpu_driver():
         raise Absent("no NVIDIA driver is loaded, so the detector runs on the CPU")
-    if not gpu_present():
-        raise Absent(
-            "there is one, but this onnxruntime cannot use it: replace it with onnxruntime-gpu"
-        )
-    return "ONNX Runtime has the CUDA provider; the detector's line says whether it loaded"
+    if why := failure("cuda"):
+        raise Absent(f"there is one, but CUDA cannot be used: {why}")
+    return f"CUDA loads, and TensorRT {'does not' if failure('tensorrt') else 'too'}"
 
 
 def _messages(_: DriveSettings) -> str:

@@ -19,6 +19,7 @@ from risk_tube_ros.support.arrays import Array
 from risk_tube_ros.support.errors import InputError
 from risk_tube_ros.support.files import refuse_overwriting, replacing
 from risk_tube_ros.support.processes import progress
+from risk_tube_ros.support.providers import gpu_started
 from risk_tube_ros.tubes.pipeline import Pipeline
 from risk_tube_ros.tubes.result import Result
 
@@ -47,8 +48,8 @@ def main(options: Options) -> None:
     drive = with_detections(open_drive(options.input, options, needs_images), options)
     summary = Summary(drive, options)
     with ExitStack() as stack:
-        # Images would take longer to pass on than to read.
-        frames = drive.frames() if needs_images else summary.frames_ahead(stack)
+        # Images would take longer to pass on than to read, and a GPU does not survive a fork.
+        frames = drive.frames() if needs_images or gpu_started() else summary.frames_ahead(stack)
         lines: BinaryIO | None = None if options.video else sys.stdout.buffer
         if options.output:
             scratch = stack.enter_context(replacing(options.output))

@@ -22,7 +22,7 @@ from risk_tube_ros.sensing.labels import OFF_THE_GROUND, class_names
 from risk_tube_ros.settings import DetectorSettings
 from risk_tube_ros.support.arrays import Array
 from risk_tube_ros.support.errors import InputError
-from risk_tube_ros.support.sessions import gpu_present
+from risk_tube_ros.support.providers import PROVIDERS, resolved
 
 # COCO detectors also see these in people's feet and hands.
 SPORTS_GEAR = "skis", "snowboard", "surfboard", "skateboard", "tennis racket", "frisbee"
@@ -44,9 +44,10 @@ class Detector:
     def __init__(self, settings: DetectorSettings) -> None:
         self.settings = settings
         self.mounting = Mounting().overridden(settings)  # it sees each image upright
-        self.path = settings.detector or _default_file(settings.provider)
-        self._network = network = Network(self.path, settings.provider, settings.threads)
-        self.provider = network.provider
+        provider = resolved(settings.provider)
+        self.path = settings.detector or _default_file(gpu=provider != "cpu")
+        self._network = network = Network(self.path, provider, settings.threads)
+        self.provider = PROVIDERS[provider]
         names = class_names(settings.classes) if settings.classes else network.class_names()
         try:
             trial = best_trial(network, self._trial_size(), names)
@@ -56,16 +57,16 @@ class Detector:
         if self.doubt:
             log.warning("The detector %s %s", self.path, self.doubt)
 
-    def warm_up(self) -> None:
+    def warm_up(self, size: Size | None = None) -> None:
         """Let the provider build its kernels, and find a file's faults, before the first frame."""
-        width, height = self.settings.image_size or USUAL_IMAGE
+        width, height = size or self.settings.image_size or USUAL_IMAGE
         image = np.zeros((height, width, 3), np.uint8)
         self.extended(self.detect(image), image)
 
     def detect(self, image: Array) -> Detections:
         framing = self._framing(image)
         upright = turned_picture(image, self._turns)
-        output = self._network.run(framing.lay_out(upright), self.decoder.preprocessing)
+        output = self._network.run_stream(upright, framing, self.decoder.preprocessing)
         found = self.decoder.detections(output, framing, self.settings.min_score)
         found = with_riders_mounted(without_duplicates(found.without(IGNORED)))
         return replace(found, boxes=turned(found.boxes, -self._turns, *self._size(image)))
@@ -118,24 +119,24 @@ class Detector:
     def _squeezed(self, source: Size) -> Framing:
         network, sky = self._network, self.settings.sky
         if sky is None:
-            down = degrees(max(self.mounting.pitch, 0))
+            # In whole degrees, or a pitch that moves would have a GPU prepare for each image.
+            down = round(degrees(max(self.mounting.pitch, 0)))
             sky = max(tuning.LEVEL_SKY - down / tuning.USUAL_VERTICAL_FOV, 0)
         fixed = None if network.any_size else network.size
         return Framing.squeezed(source, network.pixels, sky, fixed)
 
     def _trial_size(self) -> Size:
-        """The input's size for the camera's images, as a GPU prepares anew for each size."""
+        """The input's size for the camera's images."""
         if not (self._network.pixels and self._network.any_size):
             return self._network.size
         width, height = self._squeezed(self.settings.image_size or USUAL_IMAGE).size
         return max(width, LEAST_TRIAL_SIZE[0]), max(height, LEAST_TRIAL_SIZE[1])
 
 
-def _default_file(provider: str) -> Path:
-    path = cached_detector(gpu=provider != "cpu" and gpu_present())
-    if not path.is_file():
+def _default_file(gpu: bool) -> Path:
+    if not (path := cached_detector(gpu)).is_file():
         raise InputError(
-            f"there is no detector in {path.parent}: run `risk-tube export-detector` once, "
-            "or set detector"
+            f"there is no detector{' for a GPU' * gpu} in {path.parent}: "
+            "run `risk-tube export-detector` once, or set detector"
         )
     return path

@@ -12,6 +12,7 @@ from risk_tube_ros.support.pictures import scaled
 
 GRID = 32  # pixels; backbones halve the image five times
 GREY = 114  # YOLO's padding
+CAMERA_INPUT = "camera_image"  # of a graph that frames the image itself
 
 Size = tuple[int, int]  # width and height
 
@@ -67,6 +68,11 @@ class Framing:
         down = np.array([(0, 0), *[kink] * all(kink), (height, size[1])]).T
         road, laid = down[:, -1] - down[:, -2]
         return cls(size, np.array([[0, width], [0, size[0]]]), down, float(laid / road))
+
+    @property
+    def key(self) -> tuple[object, ...]:
+        """Equal for framings that are."""
+        return self.size, self.across.tobytes(), self.down.tobytes()
 
     def lay_out(self, image: Array) -> Array:
         canvas = np.full((*self.size[::-1], 3), GREY, np.uint8)

@@ -75,7 +75,7 @@ def best_trial(network: Network, size: Size, names: Labels) -> Trial:
     @cache
     def run(preprocessing: Preprocessing) -> tuple[Array, Framing]:
         framing = preprocessing.framing(PICTURE_SIZE, size)
-        return network.run(framing.lay_out(picture), preprocessing).copy(), framing
+        return network.run(picture, framing, preprocessing), framing
 
     decoders = likely_decoders(network, run(first_preprocessing(network))[0], size, names)
     likely = decoders[0].layout.preprocessings

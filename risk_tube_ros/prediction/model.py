@@ -1,6 +1,7 @@
 """Risk models: the interface, and the ONNX network in a model folder."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from functools import partial
 from pathlib import Path
 from typing import Literal, Protocol
 
@@ -13,11 +14,12 @@ from risk_tube_ros.prediction.window import Window
 from risk_tube_ros.support.arrays import Array, Rows
 from risk_tube_ros.support.errors import InputError
 from risk_tube_ros.support.files import PACKAGE, Stored, digest
-from risk_tube_ros.support.sessions import open_session
+from risk_tube_ros.support.sessions import Session, placed
 
 SHIPPED = PACKAGE / "models"
 MANIFEST, NETWORK, WEIGHTS = "model.json", "network.onnx", "weights.safetensors"
 ENCODER, CALIBRATION, CARD = "encoder.onnx", "calibration.json", "README.md"
+USUAL_OBJECTS = 20  # that `auto` times a network with
 Variant = Literal["kinematic", "visual"]
 
 
@@ -62,20 +64,25 @@ def model_folder(name: str) -> Path:
 
 
 class Model:
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, provider: str = "cpu") -> None:
         self.folder = model_folder(name)
         self.manifest = Manifest.load(self.folder / MANIFEST)
         if unknown := self.manifest.features.unknown:
             raise InputError(f"{self.folder} takes the feature {unknown[0]}: upgrade risk_tube_ros")
-        self._network = open_session(self._verified(NETWORK))
+        self._network = _network(self._verified(NETWORK), provider)
         visual = self.manifest.variant == "visual"
-        self.encoder = Encoder(self._verified(ENCODER)) if visual else None
+        self.encoder = Encoder(self._verified(ENCODER), provider) if visual else None
         self.hash = self.manifest.hashes[NETWORK]
+
+    @property
+    def provider(self) -> str:
+        return self._network.provider
 
     def predict(self, window: Window) -> Prediction:
         if not len(window.now.tracks):  # ONNX Runtime aborts on an LSTM without rows
             return NOTHING
-        outputs = self._network.run(None, window.inputs(self.manifest.features, bool(self.encoder)))
+        self._network.run(window.inputs(self.manifest.features, bool(self.encoder)))
+        outputs = [self._network.output(index) for index in range(len(fields(Prediction)))]
         if not all(np.isfinite(output).all() for output in outputs):
             raise FloatingPointError("the network's output is not finite")
         logits, categories, regions, approach = (output.astype(float) for output in outputs)
@@ -86,3 +93,13 @@ class Model:
         if not path.is_file() or digest(path) != self.manifest.hashes.get(name):
             raise InputError(f"{path} is missing or damaged: restore it, or train the model again")
         return path
+
+
+def _network(path: Path, provider: str) -> Session:
+    on_cpu = Session(path)
+    feeds = {
+        each.name: np.ones([n if isinstance(n, int) else USUAL_OBJECTS for n in each.shape], "f4")
+        for each in on_cpu.onnx.get_inputs()
+    }
+    # TF32 would move the scores, and TensorRT build an engine for each number of objects.
+    return placed(provider, on_cpu, partial(Session, path, "cuda", cuda={"use_tf32": 0}), feeds)

@@ -8,7 +8,7 @@ from typing import Any
 from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import TwistStamped, TwistWithCovarianceStamped
 from nav_msgs.msg import Odometry
-from sensor_msgs.msg import CompressedImage, Image
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from tf2_msgs.msg import TFMessage
 from vision_msgs.msg import Detection2D, Detection2DArray, ObjectHypothesisWithPose
 
@@ -18,6 +18,7 @@ from risk_tube_ros.geometry.boxes import turned_picture
 from risk_tube_ros.geometry.mounting import quarter_turns
 from risk_tube_ros.health.status import Reason, Status
 from risk_tube_ros.ros.base import SettingsNode, Silence
+from risk_tube_ros.sensing.camera_info import camera_of
 from risk_tube_ros.sensing.camera_pose import CameraPose
 from risk_tube_ros.sensing.convert import frame_of, stamp_of
 from risk_tube_ros.sensing.frame import Detections, ImageFault
@@ -31,7 +32,7 @@ SILENT_AFTER = 1.5  # s
 
 
 class DetectorNode(SettingsNode[DetectorSettings]):
-    OPTIONAL = ("twist", "/tf_static")
+    OPTIONAL = ("twist", "/tf_static", "camera_info")
 
     def __init__(self) -> None:
         super().__init__("detector_node", DetectorSettings)
@@ -53,6 +54,8 @@ class DetectorNode(SettingsNode[DetectorSettings]):
         self.listen(
             "/tf_static", self._vehicle.add_static_transforms, TFMessage, depth=100, latched=True
         )
+        self._warm_for: set[object] = set()
+        self.listen("camera_info", self._on_camera_info, CameraInfo)
         # A depth of 1 makes the newest image win, so a slow model's delay cannot grow.
         self.listen("image", self._on_image, Image, CompressedImage)
 
@@ -72,6 +75,18 @@ class DetectorNode(SettingsNode[DetectorSettings]):
         values = {**self._figures, "provider": detector.provider, "detector": detector.path}
         values["trial"] = detector.doubt or "passed"
         return level if fault else DiagnosticStatus.OK, fault or "ok", values
+
+    def _on_camera_info(self, message: Any) -> None:
+        """Prepare for the camera's images before the first comes, which on a GPU takes seconds."""
+        camera = camera_of(message, False, None)
+        if self.inputs["image"].count or not camera:
+            return
+        self._vehicle.camera_frame = frame_of(message)
+        self._detector.mounting = CameraPose(self._vehicle, stamp_of(message)).used
+        size = self.settings.image_size or (camera.width, camera.height)
+        if (view := (size, self._detector.mounting)) not in self._warm_for:
+            self._warm_for.add(view)
+            self._detector.warm_up(size)
 
     def _on_image(self, message: Any) -> None:
         began, self._fault = time.perf_counter(), ""

@@ -24,6 +24,7 @@ from risk_tube_ros.conformal.state_store import StateStore
 from risk_tube_ros.drawing.overlay import annotated
 from risk_tube_ros.geometry.risk import STEPS
 from risk_tube_ros.health.status import TEXTS, Reason, Status
+from risk_tube_ros.prediction.model import Model
 from risk_tube_ros.ros import outputs
 from risk_tube_ros.ros.base import SettingsNode, Silence
 from risk_tube_ros.ros.markers import markers_of
@@ -35,6 +36,7 @@ from risk_tube_ros.sensing.images import is_compressed
 from risk_tube_ros.sensing.tuning import WAIT
 from risk_tube_ros.settings import RiskNodeSettings
 from risk_tube_ros.support.errors import InputError
+from risk_tube_ros.support.providers import PROVIDERS
 from risk_tube_ros.tubes.pipeline import Pipeline
 from risk_tube_ros.tubes.result import Result
 
@@ -71,7 +73,9 @@ class RiskTubeNode(SettingsNode[RiskNodeSettings]):
 
     def __init__(self) -> None:
         super().__init__("risk_tube_node", RiskNodeSettings)
-        self._pipeline, self._assembler = Pipeline(self.settings), Assembler(self.settings)
+        self._model = Model(self.settings.model, self.settings.provider)
+        self._pipeline = Pipeline(self.settings, self._model)
+        self._assembler = Assembler(self.settings)
         self._pipeline.warm_up()
         camera = f"{self.get_fully_qualified_name()} {self.resolve_topic_name('camera_info')}"
         self._store = StateStore(self._pipeline.calibrator, self.settings.state_file, camera)
@@ -103,7 +107,7 @@ class RiskTubeNode(SettingsNode[RiskNodeSettings]):
         self._pipeline.settings = self._assembler.settings = self.settings
 
     def health(self) -> tuple[bytes, str, Mapping[str, object]]:
-        last = self._last
+        last, encoder = self._last, self._model.encoder
         if last.status is not Status.OK:
             self.get_logger().warning(
                 f"{last.status.name}: {last.status_reason}", throttle_duration_sec=10
@@ -119,8 +123,9 @@ class RiskTubeNode(SettingsNode[RiskNodeSettings]):
             **{str(each.name): text for each, text in TEXTS.items() if each & last.reasons},
             **self._figures,
             "frames skipped upstream": max(captured - self.inputs["detections"].count, 0),
-            "model": self._pipeline.model.folder.name,
-            "provider": "CPUExecutionProvider",
+            "model": self._model.folder.name,
+            "provider": PROVIDERS[self._model.provider],
+            **({"encoder's provider": PROVIDERS[encoder.provider]} if encoder else {}),
             "estimated coverage": round(last.estimated_coverage, 3),
             "tracks behind that estimate": last.coverage_tracks,
             "online state": self._store.path if self._store.keeping else "not kept",

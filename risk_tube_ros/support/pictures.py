@@ -1,5 +1,6 @@
 """JPEG, PNG and the like, within a limit on their size."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import cv2
@@ -61,10 +62,13 @@ def read_picture(path: Path) -> Array:
 
 
 def scaled(picture: Array, width: int, height: int) -> Array:
+    for size in scaling_steps(picture.shape[1::-1], (width, height)):
+        picture = cv2.resize(picture, size)
+    return picture
+
+
+def scaling_steps(size: tuple[int, ...], target: tuple[int, int]) -> Iterator[tuple[int, ...]]:
     """Halving first avoids aliasing, at a fraction of the cost of a general area filter."""
-    while True:
-        rows, columns = picture.shape[:2]
-        halved = columns >> (columns >= 2 * width), rows >> (rows >= 2 * height)
-        if halved == (columns, rows):
-            return cv2.resize(picture, (width, height))
-        picture = cv2.resize(picture, halved)
+    while (halved := tuple(n >> (n >= 2 * m) for n, m in zip(size, target, strict=True))) != size:
+        yield (size := halved)
+    yield target

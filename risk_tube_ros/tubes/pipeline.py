@@ -49,7 +49,7 @@ class Pipeline:
         self, settings: TubeSettings | None = None, model: RiskModel | None = None
     ) -> None:
         self.settings = settings = settings or TubeSettings()
-        self.model = model or Model(settings.model)
+        self.model = model or Model(settings.model, settings.provider)
         self.calibrator = OnlineCalibrator(self.model, settings.calibration)
         self.decision: Decision | None = None
         self._validator, self._ego, self._tracker = Validator(), EgoEstimator(), Tracker()

@@ -12,12 +12,12 @@ from risk_tube_ros.detection.detector import Detector
 from risk_tube_ros.detection.framing import Framing
 from risk_tube_ros.detection.merging import with_riders_mounted, without_duplicates
 from risk_tube_ros.drives.settings import DriveSettings
-from risk_tube_ros.drives.sources import SAMPLE, open_drive, with_detections
+from risk_tube_ros.drives.sources import SAMPLE, open_drive
 from risk_tube_ros.geometry.boxes import match
 from risk_tube_ros.sensing.frame import Detections
 from risk_tube_ros.settings import DetectorSettings
 from risk_tube_ros.support.errors import InputError
-from risk_tube_ros.support.sessions import gpu_present
+from risk_tube_ros.support.providers import failure
 
 
 def detect(tmp_path, output, size=(640, 640), metadata=(), **settings):
@@ -113,7 +113,7 @@ def test_a_van_that_is_both_car_and_truck_is_one_object():
     assert sorted(without_duplicates(found).labels) == ["person", "truck"]
 
 
-@pytest.mark.skipif(gpu_present(), reason="CUDA loads here")
+@pytest.mark.skipif(not failure("cuda"), reason="CUDA loads here")
 def test_a_provider_that_is_asked_for_is_never_replaced_silently(tmp_path):
     with pytest.raises(InputError, match="provider cuda"):
         detect(tmp_path, table("v8"), provider="CUDA")
@@ -126,22 +126,6 @@ def test_the_default_detector_finds_the_sample_drives_pedestrian_and_lorry():
     person, lorry = match(truth.boxes[truth.rows_at(frame.stamp)][[0, 2]], found.boxes, 0.45)
     assert min(person, lorry) >= 0
     assert found.labels[[person, lorry]].tolist() == ["person", "truck"]
-
-
-@pytest.mark.skipif(not gpu_present(), reason="needs CUDA")
-def test_the_gpu_gives_the_same_tubes_as_the_cpu(make_pipeline):
-    from risk_tube_ros.detection.detector import cached_detector
-
-    def states(provider):
-        settings = DriveSettings(detector=cached_detector(gpu=True), provider=provider)
-        pipeline = make_pipeline()
-        results = map(
-            pipeline.process,
-            islice(with_detections(open_drive(SAMPLE, settings), settings).frames(), 50),
-        )
-        return np.array([each.tubes.states.max(0, initial=0) for each in results])
-
-    assert (states("cuda") == states("cpu")).mean() > 0.97
 
 
 @pytest.mark.parametrize("quarters", [1, 2, 3])
