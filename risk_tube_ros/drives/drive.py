@@ -9,7 +9,7 @@ from risk_tube_ros.geometry.boxes import clip
 from risk_tube_ros.geometry.camera import Camera
 from risk_tube_ros.geometry.ground import Ego
 from risk_tube_ros.geometry.risk import PATH_SECONDS, STEP, TICK, Category, Sightings, Trajectory
-from risk_tube_ros.geometry.visibility import HIDDEN, in_sight, visible_parts
+from risk_tube_ros.geometry.visibility import HIDDEN, in_sight, visible_shares
 from risk_tube_ros.sensing.findings import Finding
 from risk_tube_ros.sensing.frame import Frame, Plan
 from risk_tube_ros.support.arrays import Array
@@ -55,19 +55,31 @@ class Drive:
 
 
 def truth_from_world(ego: Trajectory, seen: Sightings, cameras: Sequence[Camera]) -> Truth:
-    """One camera for each of the ego's poses. Only the objects themselves can hide one another."""
+    """One camera for each of the ego's poses."""
     boxes, hidden = np.full((len(seen), 4), np.nan), np.ones(len(seen), bool)
     truth = Truth(ego, seen, boxes, hidden)
-    for time, position, yaw, camera in zip(
-        ego.times, ego.positions, ego.yaws, cameras, strict=True
-    ):
-        rows, pose = truth.rows_at(time), Ego(position, yaw)
+    for at, camera in enumerate(cameras):
+        rows = truth.rows_at(ego.times[at])
         present = seen[rows]
-        outlines = pose.to_local(present.outlines)
-        rays = camera.cuboid_boxes(outlines, present.sizes[:, 2])
-        pixels = clip(camera.to_pixels(rays), camera.bounds)
-        shown = np.flatnonzero(in_sight(outlines, pixels, camera))
-        distances = np.abs(present.centres[shown] - position)
-        shares, _ = visible_parts(pixels[shown], distances, present.kinds[shown])
-        boxes[rows][shown], hidden[rows][shown] = pixels[shown], shares < HIDDEN
+        boxes[rows], shares = true_boxes(ego[np.full(len(present), at)], present, camera)
+        hidden[rows] = shares < HIDDEN
     return truth
+
+
+def true_boxes(
+    ego: Trajectory, seen: Sightings, camera: Camera, tilts: Array | float = 0.0
+) -> tuple[Array, Array]:
+    """Each sighting's box (NaN out of view) and visible share, from the ego's pose in its row.
+
+    Only the objects themselves hide one another. `tilts` is the slope of the ground ahead.
+    """
+    outlines = (seen.outlines - ego.positions[:, None]) * np.exp(-1j * ego.yaws)[:, None]
+    floors = tilts * camera.to_view(outlines).real.mean(1)
+    rays = camera.cuboid_boxes(outlines, seen.sizes[:, 2], floors)
+    pixels = clip(camera.to_pixels(rays), camera.bounds)
+    shown = np.flatnonzero(in_sight(outlines, pixels, camera))
+    boxes, shares = np.full((len(seen), 4), np.nan), np.zeros(len(seen))
+    boxes[shown], distances = pixels[shown], np.abs(seen.centres - ego.positions)
+    for rows in np.split(shown, np.flatnonzero(np.diff(ego.times[shown])) + 1):
+        shares[rows] = visible_shares(boxes[rows], distances[rows], seen.kinds[rows])
+    return boxes, shares

@@ -21,11 +21,15 @@ def in_sight(outlines: Array, boxes: Array, camera: Camera) -> Array:
     return (ahead > 0.5) & (ahead < FARTHEST) & (boxes[:, 2:] - boxes[:, :2] > 2).all(1)
 
 
-def visible_parts(boxes: Array, distances: Array, kinds: Array) -> tuple[Array, Array]:
-    """The share of each box that nearer ones leave visible, and the box less a covered side."""
+def visible_shares(boxes: Array, distances: Array, kinds: Array) -> Array:
+    """The share of each box that nearer ones leave visible."""
     nearer = distances[:, None] > distances
-    shares = (1 - iog(boxes[:, None], boxes) * nearer * OPACITY[kinds]).prod(1)
+    return (1 - iog(boxes[:, None], boxes) * nearer * OPACITY[kinds]).prod(1)
 
+
+def visible_parts(boxes: Array, distances: Array, kinds: Array) -> tuple[Array, Array]:
+    """Each box's visible share, and the box less a covered side."""
+    nearer, shares = distances[:, None] > distances, visible_shares(boxes, distances, kinds)
     x1, y1, x2, y2 = boxes.T[..., None]
     slack = 0.2 * (y2 - y1)
     screens = nearer & (y1 + slack > y1.T) & (y2 - slack < y2.T)
