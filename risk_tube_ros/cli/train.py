@@ -22,7 +22,7 @@ class Options(DriveSettings):
     Example: risk-tube train my_drive.mcap --start-from kinematic -o mine
     """
 
-    IGNORED = SCORING | PUBLISHING
+    IGNORED = SCORING - {"camera_to_bumper"} | PUBLISHING
     drives: Annotated[tuple[Path, ...], POSITIONAL]
     """Drives, or folders of them."""
     output: Path

@@ -10,7 +10,12 @@ class DriveSettings(DetectorSettings, TubeSettings):  # type: ignore[misc]
 
     fps: float | None = Field(None, ge=0.5, le=1000)
     """Frames per second. By default a video's own, the times in images' names or else 10, and 2
-    for MCR."""
+    for MCR. The virtual camera on a CSV of tracks skips rows to come near it."""
+    ego_id: str = Field("ego", coerce_numbers_to_str=True)
+    """In a CSV of tracks, the id of the vehicle that carries the camera."""
+    box_noise: float = Field(1.0, ge=0, le=5)
+    """The errors of the virtual camera's boxes, as a multiple of a usual detector's. 0 gives
+    exact boxes, and misses none."""
     image_topic: str | None = None
     """In a bag with several image topics, the front camera's."""
     detections_topic: str | None = None

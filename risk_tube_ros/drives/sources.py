@@ -11,6 +11,7 @@ from risk_tube_ros.drives.bag_files import is_bag, is_split_bag
 from risk_tube_ros.drives.drive import Drive
 from risk_tube_ros.drives.generated import read_generated
 from risk_tube_ros.drives.settings import DriveSettings
+from risk_tube_ros.drives.tracks.reader import is_box_file, read_tracks, track_files_in
 from risk_tube_ros.sensing.frame import Detections, Frame
 from risk_tube_ros.sensing.image_check import ImageCheck
 from risk_tube_ros.support.errors import InputError
@@ -30,6 +31,8 @@ def open_drive(path: Path, settings: DriveSettings, needs_images: bool = False) 
         return bags.read_bag(path, settings, needs_images)
     if path.suffix == ".npz":
         return read_generated(path)
+    if path.suffix.lower() == ".csv":
+        return read_tracks(path, settings)
     if mcr.is_mcr(path):
         return mcr.read_mcr(path, settings)
     if root := kitti.kitti_root(path):
@@ -41,7 +44,7 @@ def open_drive(path: Path, settings: DriveSettings, needs_images: bool = False) 
     if is_split_bag(path):
         return bags.read_bag(path, settings, needs_images)
     inside = _drives_in(path)
-    kinds = "a bag, a video or a folder of images"
+    kinds = "a bag, a video, a folder of images or a CSV of tracks"
     cure = f"name one of them, such as {inside[0]}" if inside else f"name {kinds}"
     raise InputError(f"{path} holds {len(inside) or 'no'} drives: {cure}")
 
@@ -57,7 +60,7 @@ def find_drives(paths: Iterable[Path], split: str) -> list[Path]:
     for path in paths:
         folder = path / split if all((path / name).is_dir() for name in SPLITS) else path
         found += (folder.is_dir() and not is_bag(folder) and _drives_in(folder)) or [folder]
-    return found
+    return [path for path in found if not is_box_file(path)] or found  # as *.csv names them too
 
 
 def with_detections(drive: Drive, settings: DriveSettings, remember: bool = False) -> Drive:
@@ -93,4 +96,5 @@ detector_for = cache(Detector)
 def _drives_in(folder: Path) -> list[Path]:
     paths = sorted(folder.iterdir())
     own = [path for path in paths if is_bag(path) or mcr.is_mcr(path) or path.suffix == ".npz"]
+    own += track_files_in(folder, among_others=bool(own or footage.pictures_in(folder)))
     return kitti.kitti_sequences(folder) or own
