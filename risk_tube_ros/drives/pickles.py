@@ -29,11 +29,13 @@ class _PlainUnpickler(pickle.Unpickler):
 
 
 def read_plain_pickle(path: Path) -> Any:
-    """The object that np.save has pickled into a .npy file."""
+    """The object in a pickle, or the one that np.save has pickled into a .npy file."""
     if path.stat().st_size > MAX_BYTES:
-        raise InputError(f"{path} is over the limit of {MAX_BYTES >> 20} MB for one frame's labels")
+        raise InputError(f"{path} is over the limit of {MAX_BYTES >> 20} MB for one pickle")
     try:
         with path.open("rb") as file:
+            if path.suffix != ".npy":
+                return _PlainUnpickler(file).load()
             HEADER_READERS[npy.read_magic(file)[0]](file)
             return _PlainUnpickler(file).load().item()
     except Exception as error:  # a damaged pickle can raise anything
