@@ -9,8 +9,10 @@ from risk_tube_ros.cli.options import POSITIONAL, PUBLISHING
 from risk_tube_ros.conformal.buffer_zones import Group
 from risk_tube_ros.conformal.calibration import Calibration, Sample, cell_name
 from risk_tube_ros.conformal.tuning import COMFORT
+from risk_tube_ros.drives.fingerprints import fingerprints
 from risk_tube_ros.drives.settings import DriveSettings
-from risk_tube_ros.drives.sources import find_drives
+from risk_tube_ros.drives.sources import find_drives, track_notes
+from risk_tube_ros.drives.usage import TrainingRecord, fitted_to, record_fitting, unseen_drives
 from risk_tube_ros.evaluation.calibrate import combine
 from risk_tube_ros.evaluation.outcomes import Outcomes
 from risk_tube_ros.evaluation.runs import model_named, scored
@@ -45,10 +47,18 @@ def main(options: Options) -> None:
     known = options.calibration or own.exists()
     before = Calibration.of(model, options.calibration)[0].samples if known else []
 
+    earlier, training = fitted_to(options.calibration or own), TrainingRecord.of(model.folder)
+    used = {"the model was trained on": training.trained, "`evaluate` is to get": training.test}
+    harm = "the coverage will be lower than it seems"
+    paths, notes, _ = unseen_drives(find_drives(options.drives, "calibration"), used, harm)
+    for note in *notes, *track_notes(paths, options):
+        print(note)
+
     outcomes: dict[str, list[Outcomes]] = defaultdict(list)
-    paths = find_drives(options.drives, "calibration")
-    for origin, parts in in_parallel(partial(scored, options), paths, "scoring"):
+    drives: dict[str, list[str]] = defaultdict(list)
+    for at, (origin, parts) in enumerate(in_parallel(partial(scored, options), paths, "scoring")):
         outcomes[origin] += parts
+        drives[origin] += fingerprints(paths[at])
     fitted, kept = combine({o: Outcomes.join(each) for o, each in outcomes.items() if each}, before)
 
     needed, plain = tracks_needed(options.coverage), [s for s in fitted if not s.planned] or fitted
@@ -61,6 +71,10 @@ def main(options: Options) -> None:
             f"{options.coverage} needs {needed}. Record more, in denser traffic"
         )
     Calibration(model_hash=model.hash, samples=[*fitted, *kept]).save(output)
+    if outcomes.keys() == {"hindsight"}:  # which keeps the earlier calibration whole
+        for origin, each in earlier.items():
+            drives[origin] += each
+    record_fitting(output, drives)
 
     headers = "Risky objects", "vehicles", "people and two-wheelers"
     print(tabulate([(origin, *row) for origin, row in counts.items()], headers))

@@ -1,12 +1,14 @@
 import json
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Annotated
 
 from risk_tube_ros.cli.options import HEALTH, POSITIONAL
 from risk_tube_ros.conformal.calibration import Calibration
 from risk_tube_ros.drives.settings import DriveSettings
-from risk_tube_ros.drives.sources import find_drives
+from risk_tube_ros.drives.sources import find_drives, track_notes
+from risk_tube_ros.drives.usage import TrainingRecord, fitted_to, unseen_drives
 from risk_tube_ros.evaluation.outcomes import Outcomes
 from risk_tube_ros.evaluation.report import as_html, as_text
 from risk_tube_ros.evaluation.runs import TOO_SHORT, measured, model_named
@@ -17,7 +19,8 @@ from risk_tube_ros.support.processes import in_parallel
 
 
 class Options(DriveSettings):
-    """Measure the whole pipeline on labelled drives.
+    """Measure the whole pipeline on labelled drives. Those that the model was trained or
+    calibrated on are left out, unless there are no others.
 
     Example: risk-tube evaluate drives --model mine -o report
     """
@@ -34,15 +37,24 @@ class Options(DriveSettings):
 def main(options: Options) -> None:
     figures, report = options.output.with_suffix(".json"), options.output.with_suffix(".html")
     refuse_overwriting(options.drives, [figures, report])
-    model, paths = model_named(options.model), find_drives(options.drives, "test")
-    calibration, _ = Calibration.of(model, options.calibration)
+    model = model_named(options.model)
+    calibration, file = Calibration.of(model, options.calibration)
+    used = {
+        "the model was trained on": TrainingRecord.of(model.folder).trained,
+        "the calibration was fitted to": tuple(chain(*fitted_to(file).values())),
+    }
+    harm = "the figures are too good"
+    paths, notes, seen = unseen_drives(find_drives(options.drives, "test"), used, harm)
+    notes += track_notes(paths, options)
     results = list(in_parallel(partial(measured, options, options.plan), paths, "evaluating"))
     if not (parts := [rows for rows, _ in results if rows]):
         raise InputError(TOO_SHORT)
 
     summary = summarise(Outcomes.join(parts), calibration, options.coverage)
-    print(as_text(summary))
+    summary |= {"seen_before": seen, "notes": notes}
+    print(as_text(summary), end="\n\n")
     write_text(figures, json.dumps(summary, indent=1) + "\n")
     title = f"{model.folder.name} on {', '.join(path.name for path in options.drives[:3])}"
+    title += ", which it was fitted to" * seen
     write_text(report, as_html(summary, [miss for _, miss in results if miss], title))
-    print(f"\nWrote {figures} and {report}")
+    print(*notes, f"Wrote {figures} and {report}", sep="\n")

@@ -8,11 +8,14 @@ from pydantic import Field
 
 from risk_tube_ros.cli.options import POSITIONAL, PUBLISHING, SCORING
 from risk_tube_ros.drives.settings import DriveSettings
-from risk_tube_ros.drives.sources import find_drives
+from risk_tube_ros.drives.sources import track_notes
+from risk_tube_ros.drives.usage import TRAINING_RECORD, TrainingRecord, training_drives
 from risk_tube_ros.prediction.model import Variant, model_folder
 from risk_tube_ros.support.errors import InputError
 from risk_tube_ros.support.files import read_text, write_text
 from risk_tube_ros.training.examples import examples_of
+
+OPTIONS = "options.json"
 
 
 class Options(DriveSettings):
@@ -24,7 +27,8 @@ class Options(DriveSettings):
 
     IGNORED = SCORING - {"camera_to_bumper"} | PUBLISHING
     drives: Annotated[tuple[Path, ...], POSITIONAL]
-    """Drives, or folders of them."""
+    """Drives, or folders of them. Of a folder of 20 or more without a split, a fifth is held out
+    for `calibrate` and a fifth for `evaluate`."""
     output: Path
     """A new model folder."""
     variant: Variant = "kinematic"
@@ -44,13 +48,19 @@ class Options(DriveSettings):
 
 
 def main(options: Options) -> None:
-    output, paths = options.output, find_drives(options.drives, "train")
+    output = options.output
     if output.exists() and (not output.is_dir() or any(output.iterdir())):
         raise InputError(f"{output} exists: choose a new folder for the model")
+    start = model_folder(options.start_from) if options.start_from else None
+    (paths, notes, _), record = training_drives(options.drives, start)
     if missing := [path for path in paths if not path.exists()]:
         raise InputError(f"there is no {missing[0]}: check the path")
-    start = model_folder(options.start_from) if options.start_from else None
-    _claim(work := output.resolve().with_name(f"{output.resolve().name}.unfinished"), options)
+    work = output.resolve().with_name(f"{output.resolve().name}.unfinished")
+    if not _resumes(work, options):
+        for note in *notes, *track_notes(paths, options):
+            print(note)
+        _claim(work, options, record)
+    record = TrainingRecord.of(work)  # a resumed run goes on with the drives that it began with
     from risk_tube_ros.training.folders import train_model
 
     card = (
@@ -63,17 +73,27 @@ def main(options: Options) -> None:
     examples = partial(examples_of, paths, options)
     recipe = options.variant, start, options.seed, examples, card
     if train_model(output, work, *recipe, max_epochs=options.epochs, **trainer):
+        record.save(output / TRAINING_RECORD)
         print(
             f"Wrote {output}. Next: risk-tube calibrate DRIVES --model {shlex.quote(str(output))}"
         )
 
 
-def _claim(work: Path, options: Options) -> None:
+def _resumes(work: Path, options: Options) -> bool:
     """Resume only what the same command began."""
-    note, ours = work / "options.json", options.model_dump_json(exclude={"accelerator"})
-    if (work / "examples.npz").exists() and read_text(note) != ours:
+    begun = (work / "examples.npz").exists()
+    if begun and read_text(work / OPTIONS) != _as_text(options):
         raise InputError(
             f"{work} holds an unfinished run with other options: repeat those, or delete it"
         )
+    return begun
+
+
+def _claim(work: Path, options: Options, record: TrainingRecord) -> None:
     work.mkdir(parents=True, exist_ok=True)
-    write_text(note, ours)
+    write_text(work / OPTIONS, _as_text(options))
+    record.save(work / TRAINING_RECORD)
+
+
+def _as_text(options: Options) -> str:
+    return options.model_dump_json(exclude={"accelerator"})

@@ -1,5 +1,6 @@
 """From the paths that users name to drives."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache
@@ -19,13 +20,16 @@ from risk_tube_ros.support.files import PACKAGE
 
 SAMPLE = PACKAGE / "samples" / "street.mcap"
 SPLITS = ("train", "calibration", "test")
+MAX_NOTES = 12
+
+
+def located(path: Path) -> Path:
+    return SAMPLE if str(path) == "sample" and not path.exists() else path
 
 
 def open_drive(path: Path, settings: DriveSettings, needs_images: bool = False) -> Drive:
     """Any kind of drive. Its frames lack detections if it holds only images."""
-    if str(path) == "sample" and not path.exists():
-        path = SAMPLE
-    if not path.exists():
+    if not (path := located(path)).exists():
         raise InputError(f"there is no {path}: check the path")
     if is_bag(path):
         return bags.read_bag(path, settings, needs_images)
@@ -54,13 +58,31 @@ def split_of(index: int) -> str:
     return SPLITS[max(index % 10 - 7, 0)]
 
 
+def is_split(folder: Path) -> bool:
+    return sum((folder / name).is_dir() for name in SPLITS) > 1
+
+
 def find_drives(paths: Iterable[Path], split: str) -> list[Path]:
     """Expand folders of drives. Of a folder that is split by scenario, only `split` is taken."""
     found = []
     for path in paths:
-        folder = path / split if all((path / name).is_dir() for name in SPLITS) else path
+        folder = path / split if is_split(path) else path
         found += (folder.is_dir() and not is_bag(folder) and _drives_in(folder)) or [folder]
     return [path for path in found if not is_box_file(path)] or found  # as *.csv names them too
+
+
+def track_notes(paths: Iterable[Path], settings: DriveSettings) -> list[str]:
+    """Check the CSVs of tracks before a long job, and say once what was assumed in them."""
+    files = defaultdict(list)
+    for path in paths:
+        if path.suffix.lower() == ".csv":
+            for note in sorted(open_drive(path, settings).notes):
+                files[note].append(path)
+    others = {note: f" and {len(each) - 1} more" * (len(each) > 1) for note, each in files.items()}
+    lines = [f"In {each[0]}{others[note]}: {note}." for note, each in files.items()]
+    if len(lines) > MAX_NOTES:
+        lines[MAX_NOTES:] = [f"And {len(lines) - MAX_NOTES} more notes: `run` gives a file's own."]
+    return lines
 
 
 def with_detections(drive: Drive, settings: DriveSettings, remember: bool = False) -> Drive:
