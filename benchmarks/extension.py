@@ -7,10 +7,10 @@ The default is calibrated as the shipped one is: on the other folds of all input
 """
 
 import argparse
+import sys
 from pathlib import Path
 
 import numpy as np
-from scipy.optimize import brentq
 from tabulate import tabulate
 
 from risk_tube_ros.detection.extension import Extension
@@ -28,7 +28,8 @@ from risk_tube_ros.evaluation.boxes.metrics import (
 )
 from risk_tube_ros.evaluation.boxes.pairs import BoxPairs, box_pairs
 from risk_tube_ros.support.arrays import Array
-from risk_tube_ros.training.extension import calibrate_extension, fit_extension
+from risk_tube_ros.training.extension import calibrate_extension, compare_methods, fit_extension
+from risk_tube_ros.training.extension_head import train_head
 
 FOLDS, BUDGET, CONTAINMENT = 4, 0.01, 0.9
 DEFAULTS_BUDGET = 0.003
@@ -36,17 +37,15 @@ CONFORMAL = "ours, conformal for 90%"
 
 
 def boxes_by_method(known: BoxPairs, new: BoxPairs, default: Extension) -> dict[str, Array]:
-    matched, ours = known[well_matched(known)], fit_extension(known, "", "sides", BUDGET)
-    least = overlap_figures(matched, matched.boxes)["IoU"] - BUDGET
-
-    def spare(margin: float) -> float:
-        return overlap_figures(matched, with_margins(matched, margin))["IoU"] - least
-
+    matched, trials = known[well_matched(known)], compare_methods(known, BUDGET)
+    fixed = next(trial for trial in trials if trial.method == "fixed")
+    ours = fit_extension(known, "", trials[0])
+    print(f"fit-extension keeps {trials[0].method}", file=sys.stderr)
     return {
         "tight": new.boxes,
-        "fixed factor": with_margins(new, brentq(spare, 0, 1)),
-        "paper, 1 - IOG": extend(fit_extension(known, "", "paper", BUDGET), new),
-        "paper, -ln IOG": extend(fit_extension(known, "", "paper-log", BUDGET), new),
+        "fixed factor": extend(fit_extension(known, "", fixed), new),
+        "paper, 1 - IOG": extend(train_head(matched, "", "paper"), new),
+        "paper, -ln IOG": extend(train_head(matched, "", "paper-log"), new),
         "ours, fitted": extend(ours, new),
         "ours, default": extend(default, new),
         CONFORMAL: extend(ours, new, CONTAINMENT),

@@ -1,5 +1,7 @@
-"""Fits extension boxes to a detector: a head, the offsets that spend the IoU budget, and the
-conformal scales."""
+"""Fits extension boxes to a detector: the best method's head, the offsets that spend the IoU
+budget, and the conformal scales."""
+
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import brentq
@@ -15,25 +17,58 @@ from risk_tube_ros.evaluation.boxes.pairs import BoxPairs
 from risk_tube_ros.geometry.road_users import LABELS, Kind
 from risk_tube_ros.support.arrays import Array
 from risk_tube_ros.support.errors import InputError
+from risk_tube_ros.support.processes import progress
 from risk_tube_ros.support.quantile import LowerTail
-from risk_tube_ros.training.extension_head import Method, train_head
+from risk_tube_ros.training.extension_head import METHODS, Method, train_head
 
 FOLDS = 5
 FEWEST_BOXES = 10
 FEW_BOXES = 60  # below which a class takes the figures of all
+ON_BUDGET = 1e-4  # IoU by which the search for the shift may miss
 
 
-def fit_extension(found: BoxPairs, origin: str, method: Method, iou_budget: float) -> Extension:
-    """Train a head, and cross-fit its offsets and scales, which its own boxes would flatter."""
+@dataclass(frozen=True)
+class Trial:
+    """How a method did on boxes that its heads were not trained on."""
+
+    method: Method
+    shift: float  # added to all its margins
+    scales: dict[str, LowerTail]
+    iou_cost: float
+    removed: float  # share of the uncovered area
+
+
+def compare_methods(found: BoxPairs, iou_budget: float) -> list[Trial]:
+    """All methods at the same cost in IoU. First comes the one that removes most of the uncovered
+    area, or if none keeps to the budget, the one that comes nearest."""
+
+    def rank(trial: Trial) -> tuple[float, float, float]:
+        overspent = max(trial.iou_cost - iou_budget, ON_BUDGET)
+        return overspent, -round(trial.removed, 3), round(trial.iou_cost, 3)
+
+    methods = progress(METHODS, "comparing", len(METHODS), "methods")
+    return sorted((cross_validate(found, method, iou_budget) for method in methods), key=rank)
+
+
+def cross_validate(found: BoxPairs, method: Method, iou_budget: float | None) -> Trial:
+    """Cross-fit the shift and the scales, which a head's own boxes would flatter. Without a budget
+    the margins stay as they were trained."""
     found = _matched(found)
     folds, unseen = _folds(found), np.empty((2, len(found), 4))
     for held in folds == np.unique(folds)[:, None]:
-        head = train_head(found[~held], origin, method)
+        head = train_head(found[~held], "", method)
         unseen[:, held] = head.head(found.features[held], found.appearance[held])
-    offsets = np.zeros((len(Kind), 4))
-    if method == "sides":
-        offsets += _shift(found, unseen[0], iou_budget)
-    return _finished(train_head(found, origin, method), origin, offsets, _scales(found, unseen[1]))
+    shift = 0.0 if iou_budget is None else _shift(found, unseen[0], iou_budget)
+    wider = with_margins(found, np.maximum(unseen[0] + shift, 0))
+    before, after = (overlap_figures(found, boxes) for boxes in (found.boxes, wider))
+    figures = before["IoU"] - after["IoU"], after["uncovered area removed"]
+    return Trial(method, shift, _scales(found, unseen[1]), *figures)
+
+
+def fit_extension(found: BoxPairs, origin: str, trial: Trial) -> Extension:
+    """Train the trial's method on all boxes."""
+    head = train_head(_matched(found), origin, trial.method)
+    return _finished(head, origin, np.full((len(Kind), 4), trial.shift), trial.scales)
 
 
 def calibrate_extension(

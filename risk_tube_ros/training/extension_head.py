@@ -1,7 +1,7 @@
 """Trains the extension head: ours with a margin for each side, or the paper's with k_w and k_h."""
 
 from collections.abc import Callable
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 import torch
@@ -14,7 +14,8 @@ from risk_tube_ros.geometry.road_users import Kind
 from risk_tube_ros.support.arrays import Array, clamp
 from risk_tube_ros.support.quantile import LowerTail
 
-Method = Literal["sides", "paper", "paper-log"]
+Method = Literal["fixed", "sides", "paper", "paper-log"]
+METHODS: tuple[Method, ...] = get_args(Method)
 Loss = Callable[[Tensor, Tensor, Tensor], Tensor]  # of margins, true margins and the image's
 WIDTH, BATCH = 32, 512
 MOTION = slice(len(Kind) + 6, len(Kind) + 9)  # of box_features
@@ -81,22 +82,20 @@ class Head(nn.Module):
         return SCALE * nn.functional.softplus(self.last(self.second(hidden.relu()).relu()))
 
     def stored(self, origin: str) -> Extension:
-        """Without offsets and scales."""
         looks, order = self.looks / self.spread[:, None], torch.arange(8) % self.last.out_features
-        return Extension(
-            origin=origin,
-            layers=[
-                _layer(self.first.weight.T, self.first.bias),
-                _layer(self.second.weight.T, self.second.bias),
-                _layer(self.last.weight[order].T, self.last.bias[order]),
-            ],
-            appearance=_layer(looks, self.seeing - self.mean @ looks) if len(looks) else None,
-            offsets=[[0.0] * 4] * len(Kind),
-            scales={"all": LowerTail.of(-np.ones(1), np.zeros(1))},
-        )
+        layers = [
+            _layer(self.first.weight.T, self.first.bias),
+            _layer(self.second.weight.T, self.second.bias),
+            _layer(self.last.weight[order].T, self.last.bias[order]),
+        ]
+        seeing = _layer(looks, self.seeing - self.mean @ looks) if len(looks) else None
+        return _bare(origin, layers, seeing)
 
 
 def train_head(found: BoxPairs, origin: str, method: Method) -> Extension:
+    """Without offsets and scales. The `fixed` head gives every box the same margins."""
+    if method == "fixed":
+        return _bare(origin, [_layer(torch.zeros(BOX_FEATURES, 8), torch.zeros(8))], None)
     torch.manual_seed(0)
     head = Head(found.appearance, 8 if method == "sides" else 2)
     features, appearance = _tensor(found.features), _tensor(found.appearance)
@@ -115,6 +114,16 @@ def train_head(found: BoxPairs, origin: str, method: Method) -> Extension:
         optimizer.step()
         schedule.step()
     return head.stored(origin)
+
+
+def _bare(origin: str, layers: list[Layer], appearance: Layer | None) -> Extension:
+    return Extension(
+        origin=origin,
+        layers=layers,
+        appearance=appearance,
+        offsets=[[0.0] * 4] * len(Kind),
+        scales={"all": LowerTail.of(-np.ones(1), np.zeros(1))},
+    )
 
 
 def _weights(found: BoxPairs) -> Tensor:

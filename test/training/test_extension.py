@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -7,8 +9,8 @@ from layouts import write
 from risk_tube_ros.detection.extension import Extension, box_features, pooled
 from risk_tube_ros.evaluation.boxes.metrics import extend, extension_factors, overlap_figures
 from risk_tube_ros.evaluation.boxes.pairs import BoxPairs
-from risk_tube_ros.training.extension import fit_extension
-from risk_tube_ros.training.extension_head import overlaps, paper_penalty
+from risk_tube_ros.training.extension import compare_methods, cross_validate, fit_extension
+from risk_tube_ros.training.extension_head import overlaps, paper_penalty, train_head
 
 BOUNDS = np.array([0, 0, 2000, 2000])
 
@@ -40,7 +42,7 @@ def boxes(seed, count=3000):
 
 @pytest.fixture(scope="module")
 def fitted():
-    return fit_extension(boxes(0), "", "sides", 0.01)
+    return fit_extension(boxes(0), "", cross_validate(boxes(0), "sides", 0.01))
 
 
 def test_the_papers_formulas_by_hand():
@@ -78,9 +80,31 @@ def test_the_conformal_mode_keeps_its_promise(fitted, containment):
 
 def test_the_papers_method_is_symmetric():
     new = boxes(1)
-    margins = np.abs(extend(fit_extension(boxes(0), "", "paper", 0.01), new) - new.boxes)
+    margins = np.abs(extend(train_head(boxes(0), "", "paper"), new) - new.boxes)
     assert margins[:, :2] == pytest.approx(margins[:, 2:])
     assert margins[new.kinds == 3, 0].mean() > 5
+
+
+@pytest.mark.slow
+def test_the_method_that_wins_on_held_out_folds_is_kept():
+    trials = compare_methods(boxes(0, 300), 0.01)
+    assert (trials[0].method, trials[-1].method) == ("sides", "fixed")
+    assert trials[0].iou_cost == pytest.approx(0.01, abs=1e-3)
+
+    # With few boxes whose errors are pure noise, a head only learns them by heart.
+    def noisy(seed, count):
+        found, rng = boxes(seed, count), np.random.default_rng(seed)
+        truth = found.boxes + rng.normal(0, 6, (count, 4))
+        return replace(found, truth=truth, appearance=rng.normal(size=(count, 30)))
+
+    known, new = noisy(1, 60), noisy(2, 3000)
+    trials = {trial.method: trial for trial in compare_methods(known, 0.01)}
+    best, sides = (
+        overlap_figures(new, extend(fit_extension(known, "", trials[method]), new))
+        for method in (next(iter(trials)), "sides")
+    )
+    assert best["uncovered area removed"] > sides["uncovered area removed"]
+    assert best["IoU"] > sides["IoU"] - 0.005
 
 
 def test_one_command_fits_a_users_detector_and_one_reports(command, tmp_path):
@@ -91,7 +115,8 @@ def test_one_command_fits_a_users_detector_and_one_reports(command, tmp_path):
             tmp_path / f"set/label_2/{index}.txt",
             "VAN 0 0 0 280 304 352 336 1 1 1 1 1 1 1\r\nDontCare" + " 0" * 14,
         )
-    command("fit-extension", tmp_path / "set", *detector, "-o", tmp_path / "mine.json")
+    verdict = command("fit-extension", tmp_path / "set", *detector, "-o", tmp_path / "mine.json")
+    assert "Kept `" in verdict and "it removes 100.0%" in verdict
     report = command(
         "evaluate-extension", tmp_path / "set", *detector, "--extension", tmp_path / "mine.json"
     )
