@@ -1,3 +1,4 @@
+from itertools import chain
 from pathlib import Path
 from typing import Annotated
 
@@ -8,6 +9,7 @@ from risk_tube_ros.cli.options import POSITIONAL, PREDICTING, PUBLISHING, SCORIN
 from risk_tube_ros.detection.extension import Extension
 from risk_tube_ros.drives.settings import DriveSettings
 from risk_tube_ros.drives.sources import find_drives
+from risk_tube_ros.drives.usage import fitted_to, unseen_drives
 from risk_tube_ros.evaluation.boxes import metrics
 from risk_tube_ros.evaluation.boxes.pairs import box_pairs
 
@@ -25,7 +27,10 @@ class Options(DriveSettings):
 
 def main(options: Options) -> None:
     extension, containment = Extension.named(options.extension), options.containment or 0.9
-    found, labelled = box_pairs(find_drives(options.inputs, "test"), options)
+    used = {"the extension was fitted to": chain(*fitted_to(options.extension).values())}
+    inputs = find_drives(options.inputs, "test")
+    paths, notes, _ = unseen_drives(inputs, used, "the figures are too good")
+    found, labelled = box_pairs(paths, options)
     variants = {
         "tight": found.boxes,
         "extended": metrics.extend(extension, found),
@@ -43,3 +48,5 @@ def main(options: Options) -> None:
     print(tabulate(table, list(variants), floatfmt=".3f"))
     print("\nThe factors that the tight boxes need, by the IoU at which they count as matched:")
     print(tabulate(metrics.extension_factors(found), "keys", floatfmt=".3f"))
+    for note in notes:
+        print(note)

@@ -6,8 +6,10 @@ from tabulate import tabulate
 
 from risk_tube_ros.cli.options import POSITIONAL, PREDICTING, PUBLISHING, SCORING
 from risk_tube_ros.detection.extension import Extension
+from risk_tube_ros.drives.fingerprints import fingerprints
 from risk_tube_ros.drives.settings import DriveSettings
 from risk_tube_ros.drives.sources import find_drives
+from risk_tube_ros.drives.usage import fitted_to, record_fitting
 from risk_tube_ros.evaluation.boxes.pairs import BoxPairs, box_pairs
 from risk_tube_ros.support.files import refuse_overwriting
 
@@ -40,7 +42,9 @@ def main(options: Options) -> None:
 
     refuse_overwriting(options.inputs, [options.output])
     head = Extension.load(options.extension) if options.extension else None
-    found, _ = box_pairs(find_drives(options.inputs, "calibration"), options)
+    paths, earlier = find_drives(options.inputs, "calibration"), fitted_to(options.extension)
+    found, _ = box_pairs(paths, options)
+    used = [each for path in paths for each in fingerprints(path)]
     origin = ", ".join(path.resolve().name for path in options.inputs)
     if head:
         calibrate_extension(head, found, origin, options.iou_budget).save(options.output)
@@ -48,6 +52,9 @@ def main(options: Options) -> None:
         trials = _trials(found, options)
         fit_extension(found, origin, trials[0]).save(options.output)
         print(_verdict(trials, options.iou_budget))
+    record_fitting(
+        options.output, {"head": earlier.get("head", ()) if head else used, "margins": used}
+    )
     print(f"Wrote {options.output}")
 
 

@@ -122,5 +122,6 @@ def test_one_command_fits_a_users_detector_and_one_reports(command, tmp_path):
     )
     figures = {line[:22].strip(): line[22:].split() for line in report.splitlines()}
     assert Extension.load(tmp_path / "mine.json").origin == "set"
+    assert "Warning: the extension was fitted to every drive" in report
     assert figures["IOG Van"][:2] == ["0.889", "1.000"]
     assert figures["mAP@0.5"][:2] == ["1.000", "1.000"]

@@ -112,7 +112,7 @@ def _view(
     given: tuple[Array, Detections] | None,
 ) -> tuple[Truth, Array, Detections]:
     """The truth; each input box's frame, in order; and those boxes."""
-    # Drives differ in their noise, and a drive keeps it under any name, origin or order of rows.
+    # Drives differ in their noise, and a drive keeps it under any file name or order of rows.
     rng = np.random.default_rng([len(seen), len(stamps), len(np.unique(seen.ids))])
     frames, framed = lookup(seen.times, stamps)
     shown, frames = seen[framed], frames[framed]
