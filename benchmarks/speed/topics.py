@@ -22,6 +22,7 @@ from risk_tube_ros.sensing.compose import Message, messages_of
 from risk_tube_ros.sensing.convert import stamp_of
 from risk_tube_ros.sensing.frame import NANO, Frame
 from risk_tube_ros.settings import DetectorSettings
+from risk_tube_ros.tubes.pipeline import Pipeline
 
 CAMERA, RATE = Camera.from_fov(800, 600, 80), 20
 Source = Callable[[int], list[Message]]  # the messages for a tick
@@ -49,7 +50,8 @@ def _measure(nodes: list[str], source: Source, seconds: int) -> tuple[float, flo
             node.wait(60, lambda: node.count_publishers("/detections"))
         start = time.monotonic()
         for tick in range(RATE * seconds):
-            stamp, messages = _stamp(tick), source(tick)
+            node.wait(start + (tick - 0.2) / RATE - time.monotonic())
+            stamp, messages = _stamp(tick), source(tick)  # late, so as not to delay the last answer
             node.wait(start + tick / RATE - time.monotonic())
             sent[stamp] = time.perf_counter()
             for message in messages:
@@ -81,13 +83,21 @@ def _camera() -> Source:
     return source
 
 
-def _boxes(objects: int, seconds: int) -> Source:
-    """The 10 Hz traffic, played twice as fast."""
-    ready = [
-        list(messages_of(replace(frame, stamp_ns=_stamp(tick), ego=replace(frame.ego, speed=16))))
+def _boxes(objects: int, seconds: int) -> Row:
+    """The 10 Hz traffic, played twice as fast, beside the same frames from Python."""
+    frames = [
+        replace(frame, stamp_ns=_stamp(tick), ego=replace(frame.ego, speed=16))
         for tick, frame in enumerate(traffic(objects, RATE * seconds))
     ]
-    return ready.__getitem__
+    baseline = timed(Pipeline().process, frames)
+    ready = [list(messages_of(frame)) for frame in frames]
+    median, p99, _ = _measure(["risk_tube_node"], ready.__getitem__, seconds)
+    against = f"{median / baseline:.2f}x the {baseline:.1f} ms from Python"
+    return f"{objects} boxes to subscriber", _latency(median, p99), against
+
+
+def _latency(median: float, p99: float) -> str:
+    return f"median {median:.1f} ms, p99 {p99:.1f} ms"
 
 
 def topics() -> Iterator[Row]:
@@ -95,8 +105,7 @@ def topics() -> Iterator[Row]:
     median, longest = np.percentile([_start_up() for _ in range(9)], [50, 100])
     yield "start-up of risk_tube_node", f"median {median:.1f} s, longest {longest:.1f} s", ""
     for objects in 1, 30, 300:
-        median, p99, _ = _measure(["risk_tube_node"], _boxes(objects, 10), 10)
-        yield f"{objects} boxes to subscriber", f"median {median:.0f} ms, p99 {p99:.0f} ms", ""
+        yield _boxes(objects, 10)
 
     for name, nodes in {
         "two processes": ["risk_tube_node", "detector_node"],
@@ -105,6 +114,5 @@ def topics() -> Iterator[Row]:
         baseline = timed(Detector(DetectorSettings()).detect, pictures((800, 600), 3)) + 1e3 / RATE
         yield "the detector alone, plus one camera period", f"{baseline:.0f} ms", ""
         median, p99, megabytes = _measure(nodes, _camera(), 40)
-        measured = f"median {median:.0f} ms, p99 {p99:.0f} ms"
-        yield f"camera to subscriber, {name}", measured, f"p99 {p99 / baseline:.2f}x"
+        yield f"camera to subscriber, {name}", _latency(median, p99), f"p99 {p99 / baseline:.2f}x"
         yield f"memory of {nodes[0]}", f"{megabytes} MB", ""
