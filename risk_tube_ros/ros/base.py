@@ -16,6 +16,7 @@ from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
 from risk_tube_ros.ros.inputs import Input, survived
+from risk_tube_ros.ros.memory import frozen_heap, keep_freed_memory
 from risk_tube_ros.ros.shutdown import start_deadline, stop_requested
 from risk_tube_ros.settings import LIVE, SettingsT, checked
 from risk_tube_ros.support.errors import InputError
@@ -159,6 +160,7 @@ def run(*kinds: Callable[[], Node]) -> None:
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     except RuntimeError as error:
         raise InputError(f"the ROS arguments or a parameter file are wrong: {error}") from None
+    keep_freed_memory()
     nodes: list[Node] = []
     try:
         for kind in kinds:
@@ -166,7 +168,7 @@ def run(*kinds: Callable[[], Node]) -> None:
                 return
             nodes.append(kind())
         ended = Event()
-        with ThreadPoolExecutor() as threads:
+        with frozen_heap(), ThreadPoolExecutor() as threads:
             others = [threads.submit(_spin, node, ended) for node in nodes[1:]]
             _spin(nodes[0], ended)
         for other in others:
