@@ -11,10 +11,10 @@ import rclpy
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
 from rclpy.clock import Clock, ClockType
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
+from risk_tube_ros.ros.executor import Executor
 from risk_tube_ros.ros.inputs import Input, survived
 from risk_tube_ros.ros.memory import frozen_heap, keep_freed_memory
 from risk_tube_ros.ros.shutdown import start_deadline, stop_requested
@@ -182,9 +182,8 @@ def run(*kinds: Callable[[], Node]) -> None:
 
 def _spin(node: Node, ended: Event) -> None:
     """An idle node sees a stop within MATCHING, since that timer wakes its executor."""
-    executor = SingleThreadedExecutor()
+    executor = Executor(node)
     try:
-        executor.add_node(node)
         while not (stop_requested() or ended.is_set()):
             executor.spin_once()
     finally:
