@@ -1,32 +1,19 @@
-"""Our results as rclpy messages."""
+"""Our results as messages."""
 
 from array import array
 from typing import Any
 
 import numpy as np
 from builtin_interfaces.msg import Duration, Time
-from geometry_msgs.msg import Point, Vector3
+from geometry_msgs.msg import Point
 from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
-from risk_tube_msgs.msg import RiskTube, RiskTubeArray
 from risk_tube_ros.geometry.risk import HORIZON, STEP
+from risk_tube_ros.ros.cdr_writer import serialise
 from risk_tube_ros.sensing.frame import NANO
-from risk_tube_ros.support.arrays import Array
+from risk_tube_ros.support.arrays import Array, columns
 from risk_tube_ros.tubes.result import Result, Tubes
-
-PLAIN_FIELDS = (
-    *("track_id", "label", "category", "phantom", "occluder_id", "tentative", "remembered"),
-    *(
-        "yaw",
-        "gap",
-        "closing_speed",
-        "time_to_collision",
-        "clearance",
-        "clearance_rate",
-        "region_yaw",
-    ),
-)
 
 
 def header(stamp_ns: int, frame_id: str) -> Any:
@@ -35,7 +22,7 @@ def header(stamp_ns: int, frame_id: str) -> Any:
 
 
 def duration(seconds: float) -> Any:
-    sec, nanosec = divmod(round(seconds * NANO), NANO)
+    sec, nanosec = _durations(seconds).tolist()
     return Duration(sec=sec, nanosec=nanosec)
 
 
@@ -43,49 +30,42 @@ def point(ground: complex, height: float = 0.0) -> Any:
     return Point(x=ground.real, y=ground.imag, z=height)
 
 
-def tube_array(result: Result) -> Any:
-    return RiskTubeArray(
-        header=header(result.stamp_ns, result.frame_id),
-        status=int(result.status),
-        reasons=int(result.reasons),
-        status_reason=result.status_reason,
-        step=duration(STEP),
-        target_coverage=result.target_coverage,
-        estimated_coverage=float(result.estimated_coverage),
-        coverage_tracks=result.coverage_tracks,
-        valid_range=float(result.valid_range),
-        field_of_view=result.field_of_view,
-        camera_yaw=result.camera_yaw,
-        ego_speed=float(result.ego_speed),
-        ego_yaw_rate=float(result.ego_yaw_rate),
-        corridor=list(map(point, result.corridor.tolist())),
-        braking=result.braking,
-        reaction_time=result.reaction_time,
-        lateness=float(result.lateness),
-        tubes=_tubes(result.tubes) if result.tubes else [],
-    )
-
-
-def _tubes(tubes: Tubes) -> list[Any]:
-    start, end = (each.tolist() for each in tubes.interval)
-    fields = {
-        **{name: getattr(tubes, name).tolist() for name in PLAIN_FIELDS},
-        "start": map(duration, start),
-        "end": map(duration, end),
-        "open_ended": [each == HORIZON for each in end],
-        "scores": tubes.scores.astype(np.float32),
-        "states": tubes.states.astype(np.uint8),
-        "box": tubes.box.astype(np.float32),
-        "extended_box": tubes.extended_box.astype(np.float32),
-        "position": map(point, tubes.position.tolist()),
-        "size": [Vector3(x=x, y=y, z=z) for x, y, z in tubes.size.tolist()],
-        "velocity": [Vector3(x=each.real, y=each.imag) for each in tubes.velocity.tolist()],
-        "region_centres": [list(map(point, row)) for row in tubes.region_centres.tolist()],
-        "region_along": tubes.region_radii[..., 0].astype(np.float32),
-        "region_across": tubes.region_radii[..., 1].astype(np.float32),
+def tube_array(result: Result) -> bytes:
+    """A RiskTubeArray. A field that is not listed here is the result's own of that name."""
+    fields = vars(result) | {
+        "header": {"stamp": np.array(divmod(result.stamp_ns, NANO)), "frame_id": result.frame_id},
+        "status": result.status,
+        "status_reason": result.status_reason,
+        "step": _durations(STEP),
+        "corridor": _points(result.corridor),
+        "tubes": _tubes(result.tubes) if result.tubes else [],
     }
-    rows = zip(*fields.values(), strict=True)
-    return [RiskTube(**dict(zip(fields, row, strict=True))) for row in rows]
+    return serialise("risk_tube_msgs/RiskTubeArray", fields)
+
+
+def _tubes(tubes: Tubes) -> dict[str, Array]:
+    """A column for each field of RiskTube."""
+    start, end = tubes.interval
+    return vars(tubes) | {
+        "start": _durations(start),
+        "end": _durations(end),
+        "open_ended": end == HORIZON,
+        "position": _points(tubes.position),
+        "velocity": _points(tubes.velocity),
+        "region_centres": _points(tubes.region_centres),
+        "region_along": tubes.region_radii[..., 0],
+        "region_across": tubes.region_radii[..., 1],
+    }
+
+
+def _durations(seconds: Array | float) -> Array:
+    """(..., 2) whole seconds and nanoseconds."""
+    return np.stack(np.divmod(np.rint(seconds * NANO).astype(np.int64), NANO), -1)
+
+
+def _points(ground: Array) -> Array:
+    """(..., 3) x, y and z."""
+    return columns(ground.real, ground.imag, 0)
 
 
 def image(head: Any, picture: Array) -> Any:

@@ -198,14 +198,15 @@ class RiskTubeNode(SettingsNode[RiskNodeSettings]):
             self._log_failure(result)
         if result.status is Status.STALE:
             result = replace(result, stamp_ns=self.get_clock().now().nanoseconds)
-        self._last, message = result, outputs.tube_array(result)
-        self._tubes.publish(message)
+        self._last = result
+        self._tubes.publish(outputs.tube_array(result))
         if self._markers.get_subscription_count():
             self._markers.publish(markers_of(result, self.settings))
         if self._image.get_subscription_count():
             with suppress(InputError):  # the detector reports images that cannot be decoded
                 picture = annotated(frame or Frame(0, None, None), result, self.settings)
-                self._image.publish(outputs.image(message.header, picture))
+                header = outputs.header(result.stamp_ns, result.frame_id)
+                self._image.publish(outputs.image(header, picture))
 
     def _log_failure(self, result: Result) -> None:
         if result.detail not in self._failures and len(self._failures) < LOGGED_FAILURES:
