@@ -53,8 +53,9 @@ class SettingsNode(Node, Generic[SettingsT]):
         *types: Any,
         depth: int = 1,
         latched: bool = False,
+        raw: bool = False,
     ) -> None:
-        self.inputs[name] = Input(self, name, types, callback, depth, latched)
+        self.inputs[name] = Input(self, name, types, callback, depth, latched, raw)
 
     def every(self, seconds: float, callback: Callable[[], None]) -> Any:
         """A timer on the wall clock, which also runs while simulated time stands still."""

@@ -10,7 +10,7 @@ from geometry_msgs.msg import TwistStamped, TwistWithCovarianceStamped
 from nav_msgs.msg import Odometry
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from tf2_msgs.msg import TFMessage
-from vision_msgs.msg import Detection2D, Detection2DArray, ObjectHypothesisWithPose
+from vision_msgs.msg import Detection2DArray
 
 from risk_tube_msgs.msg import ImageReport
 from risk_tube_ros.detection.detector import Detector
@@ -18,10 +18,11 @@ from risk_tube_ros.geometry.boxes import turned_picture
 from risk_tube_ros.geometry.mounting import quarter_turns
 from risk_tube_ros.health.status import Reason, Status
 from risk_tube_ros.ros.base import SettingsNode, Silence
+from risk_tube_ros.ros.detection_array import DetectionArray
 from risk_tube_ros.sensing.camera_info import camera_of
 from risk_tube_ros.sensing.camera_pose import CameraPose
 from risk_tube_ros.sensing.convert import frame_of, stamp_of
-from risk_tube_ros.sensing.frame import Detections, ImageFault
+from risk_tube_ros.sensing.frame import ImageFault
 from risk_tube_ros.sensing.image_check import ImageCheck
 from risk_tube_ros.sensing.images import decode_image
 from risk_tube_ros.sensing.vehicle import Vehicle
@@ -106,22 +107,8 @@ class DetectorNode(SettingsNode[DetectorSettings]):
         report = ImageReport(header=message.header, fault=int(seen.fault), bonnet=seen.bonnet)
         report.detector_scale = self._detector.scale(image)
         self._reports.publish(report)
-        self._boxes.publish(detection_array(message.header, found))
+        self._boxes.publish(DetectionArray(message.header, found).serialised())
         self._figures |= self.timings(began, stamp)
         if self._extended.get_subscription_count():
             extended = self._detector.extended(found, image)
-            self._extended.publish(detection_array(message.header, extended))
-
-
-def detection_array(header: Any, found: Detections) -> Any:
-    message = Detection2DArray(header=header)
-    for (x1, y1, x2, y2), score, label in zip(
-        found.boxes.tolist(), found.scores.tolist(), found.labels, strict=True
-    ):
-        result = ObjectHypothesisWithPose()
-        result.hypothesis.class_id, result.hypothesis.score = label, score
-        each = Detection2D(header=header, results=[result])
-        each.bbox.center.position.x, each.bbox.center.position.y = (x1 + x2) / 2, (y1 + y2) / 2
-        each.bbox.size_x, each.bbox.size_y = x2 - x1, y2 - y1
-        message.detections.append(each)
-    return message
+            self._extended.publish(DetectionArray(message.header, extended).serialised())

@@ -27,7 +27,7 @@ def survived(node: Node, consequence: str) -> Iterator[None]:
 class Input:
     """A subscription that `match` renews when its publishers change. A reliable one would hear
     nothing from a best-effort camera, and a best-effort one lose most of a reliable camera.
-    One that is `latched` stays so."""
+    One that is `latched` stays so. One that is `raw` gives its callback the serialised bytes."""
 
     def __init__(
         self,
@@ -37,6 +37,7 @@ class Input:
         callback: Callable[[Any], None],
         depth: int,
         latched: bool,
+        raw: bool = False,
     ) -> None:
         self.topic: str = node.resolve_topic_name(name)
         self.count = 0
@@ -44,7 +45,7 @@ class Input:
         self._types = {f"{k.__module__.partition('.')[0]}/msg/{k.__name__}": k for k in types}
         self._publishers: list[Any] = []
         self._profile = types[0], True, latched
-        self._pinned = latched
+        self._pinned, self._raw = latched, raw
         self._subscription = self._subscribe()
 
     def match(self) -> None:
@@ -85,7 +86,7 @@ class Input:
             reliability=ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT,
             durability=DurabilityPolicy.TRANSIENT_LOCAL if latched else DurabilityPolicy.VOLATILE,
         )
-        return self._node.create_subscription(kind, self._name, self._receive, qos)
+        return self._node.create_subscription(kind, self._name, self._receive, qos, raw=self._raw)
 
     def _receive(self, message: Any) -> None:
         self.count += 1

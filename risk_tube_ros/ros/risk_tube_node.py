@@ -27,9 +27,10 @@ from risk_tube_ros.health.status import TEXTS, Reason, Status
 from risk_tube_ros.prediction.model import Model
 from risk_tube_ros.ros import outputs
 from risk_tube_ros.ros.base import SettingsNode, Silence
+from risk_tube_ros.ros.detection_array import DetectionArray
 from risk_tube_ros.ros.markers import markers_of
 from risk_tube_ros.sensing.assembler import Assembler
-from risk_tube_ros.sensing.convert import detections_of, stamp_of
+from risk_tube_ros.sensing.convert import stamp_of
 from risk_tube_ros.sensing.findings import Verdict, plan_findings
 from risk_tube_ros.sensing.frame import NANO, Detections, Frame
 from risk_tube_ros.sensing.images import is_compressed
@@ -94,7 +95,7 @@ class RiskTubeNode(SettingsNode[RiskNodeSettings]):
         for role, (depth, *types) in INPUTS.items():
             take, latched = self._then_check(takers[role]), role == "tf_static"
             self.listen(names.get(role, role), take, *types, depth=depth, latched=latched)
-        self.listen("detections", self._then_check(self._on_detections), Detection2DArray)
+        self.listen("detections", self._then_check(self._on_detections), Detection2DArray, raw=True)
         self.listen("risk_feedback", self._on_feedback, RiskFeedback, depth=100)
         self.create_service(Trigger, "~/reset", self._on_reset)
         self.create_service(Trigger, "~/forget", self._on_forget)
@@ -150,9 +151,10 @@ class RiskTubeNode(SettingsNode[RiskNodeSettings]):
         if not wanted and not is_compressed(message):
             message.data = array("B")  # once it is checked, only its size is needed
 
-    def _on_detections(self, message: Any) -> None:
+    def _on_detections(self, data: bytes) -> None:
         self._process()
-        self._waiting = stamp_of(message), detections_of(message, self.settings.classes)
+        message = DetectionArray.read(data, self.settings.classes)
+        self._waiting = stamp_of(message), message.found
         self._assembler.name_camera(message)
         self._deadline.reset()
 

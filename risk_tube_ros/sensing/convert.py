@@ -1,6 +1,8 @@
 """One message at a time, from ROS 2 or from a ROS 1 bag."""
 
+from collections.abc import Sequence
 from math import atan2, isfinite
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -18,6 +20,8 @@ TOP_SPEED, TOP_YAW_RATE, FARTHEST = 150.0, 10.0, 1e8  # m/s, rad/s and m; more i
 OBJECT_KINDS = {4: Kind.PERSON, 5: Kind.BICYCLE, 6: Kind.CAR, 7: Kind.TRUCK, 8: Kind.MOTORCYCLE}
 OBJECT_KINDS[9] = Kind.CAR  # any other vehicle
 
+Guess = tuple[str, float]  # a hypothesis: its class id and its score
+
 
 def stamp_of(message: Any) -> int:
     stamp = message.header.stamp
@@ -30,18 +34,28 @@ def frame_of(message: Any) -> str:
 
 
 def detections_of(message: Any, classes: str | None = None) -> Detections:
-    boxes, scores, labels = [], [], []
+    centres, guesses = [], []
     for each in message.detections:
         box = each.bbox
         centre = getattr(box.center, "position", box.center)
-        boxes.append((centre.x, centre.y, box.size_x, box.size_y))
-        guesses = (getattr(result, "hypothesis", result) for result in each.results)
-        best = max(guesses, key=lambda guess: guess.score, default=None)
-        scores.append(best.score if best else 1.0)
-        name = "" if best is None else best.class_id if hasattr(best, "class_id") else best.id
-        labels.append(label_of(str(name), classes))
+        centres.append((centre.x, centre.y, box.size_x, box.size_y))
+        guesses.append([_guess_of(result) for result in each.results])
+    return detections_from(centres, guesses, classes)
+
+
+def detections_from(
+    centres: Sequence[Sequence[float]], guesses: Sequence[Sequence[Guess]], classes: str | None
+) -> Detections:
+    """From each box's x, y, width and height, and the best of its hypotheses."""
+    best = [max(each, key=itemgetter(1), default=("", 1.0)) for each in guesses]
+    scores, labels = [score for _, score in best], [label_of(name, classes) for name, _ in best]
     with np.errstate(invalid="ignore", over="ignore"):
-        return Detections.of(corners_from_centres(np.reshape(boxes, (-1, 4))), scores, labels)
+        return Detections.of(corners_from_centres(np.reshape(centres, (-1, 4))), scores, labels)
+
+
+def _guess_of(result: Any) -> Guess:
+    guess = getattr(result, "hypothesis", result)
+    return str(guess.class_id if hasattr(guess, "class_id") else guess.id), guess.score
 
 
 def report_of(message: Any) -> ImageReport:
