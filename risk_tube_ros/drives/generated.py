@@ -39,6 +39,7 @@ def save_generated(drive: Drive, path: Path) -> None:
         "odometry": np.array([astuple(frame.ego) for frame in frames if frame.ego], complex),
         "plan_points": np.array([plan.points for plan in plans], np.complex64),
         "plan_times": [plan.times for plan in plans if plan.times is not None],
+        "turn_signals": [each.turn_signal for each in frames if each.turn_signal is not None],
         "true_boxes": truth.boxes[seen].astype(np.float32),
         "hidden": truth.hidden[seen],
         **_prefixed("ego", truth.ego),
@@ -67,6 +68,7 @@ def _frames(data: dict[str, Array]) -> Iterator[Frame]:
     camera = Camera(int(width), int(height), fx, fy, cx, cy, (), False, *mounting)
     found = Detections.of(data["boxes"], data["scores"], LABELS[data["kinds"]])
     bounds = np.append(0, data["counts"].cumsum())
+    signals = map(int, data.get("turn_signals", ()))
     for index, stamp in enumerate(data["stamps"].tolist()):
         ego = plan = None
         if len(data["odometry"]):
@@ -75,7 +77,8 @@ def _frames(data: dict[str, Array]) -> Iterator[Frame]:
         if len(data["plan_points"]):
             times = data["plan_times"][index] if len(data["plan_times"]) else None
             plan = Plan(data["plan_points"][index].astype(complex), times)
-        yield Frame(stamp, camera, found[bounds[index] : bounds[index + 1]], ego, plan)
+        own = found[bounds[index] : bounds[index + 1]]
+        yield Frame(stamp, camera, own, ego, plan, turn_signal=next(signals, None))
 
 
 def _prefixed(prefix: str, rows: Rows) -> dict[str, Array]:

@@ -90,6 +90,7 @@ class Frame:
     age: float = 0.0  # s from the image's capture until its boxes were there
     scan: Scan | None = None
     plan_fault: str = ""  # why a plan that was given is not here
+    turn_signal: int | None = None  # 1 to the left, -1 to the right, 0 off; None if unknown
 
     @property
     def stamp(self) -> float:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import Enum
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -23,6 +24,17 @@ class Place(Enum):
     MOTORWAY = (0.11, 20.0, 38.0, 0.0005)
 
 
+class Manoeuvre(NamedTuple):
+    """A turn or a change of lane, which a driver may signal."""
+
+    start: float  # m along the route
+    end: float
+    side: int  # 1 to the left, and -1 to the right
+
+    def shifted(self, metres: float) -> "Manoeuvre":
+        return Manoeuvre(self.start + metres, self.end + metres, self.side)
+
+
 @dataclass(frozen=True)
 class Roads:
     """Offsets are from the middle of the ego's lane, and oncoming traffic is to its left."""
@@ -37,6 +49,7 @@ class Roads:
     wish: Array  # m/s at each time
     progress: Array  # m along the route at each time, on an empty road
     detour: tuple[float, float, float] | None = None  # start, end and width, around parked cars
+    manoeuvres: tuple[Manoeuvre, ...] = ()
 
     @property
     def speeds(self) -> Array:
@@ -59,7 +72,7 @@ def random_roads(rng: Generator, times: Array, long_bends: bool) -> Roads:
     curvature = bendiness * rng.exponential() * waves(rng, along, 60 + 18 * cruise)
     if long_bends and rng.random() < LONG_BENDS:
         curvature += rng.uniform(-1, 1) * min(CORNERING / cruise**2, 1 / 30)
-    junction, turn, radius = None, 0.0, rng.uniform(7, 20)
+    junction, turn, radius, manoeuvres = None, 0.0, rng.uniform(7, 20), []
     if place is Place.LIGHTS:
         junction = float(wish[: wish.argmin()].sum() * times[1]) + rng.uniform(9, 20)
     elif place in (Place.TOWN, Place.SQUARE) and rng.random() < 0.45:
@@ -68,13 +81,16 @@ def random_roads(rng: Generator, times: Array, long_bends: bool) -> Roads:
         turn = rng.choice([-1, 1]) * rng.normal(1.5, 0.25)
         bend = np.gradient(ramp(along, junction, 1.5 * radius * abs(turn)))
         curvature = curvature * 0.5 + turn * bend
+        manoeuvres.append(Manoeuvre(junction - radius, junction + radius / 2, int(np.sign(turn))))
     street = Line.through(along, np.exp(1j * curvature.cumsum()).cumsum())
 
     wander = 0.25 if place is Place.SQUARE else 0.1
     offset = waves(rng, along, 30 + 9 * cruise) * rng.gamma(2, wander)
     if rng.random() < 0.14:
         change = rng.choice([-1, 1]) * lane * rng.choice([0.4, 1])
-        offset += change * ramp(along, rng.uniform(0, reach + 10), 10 + cruise * rng.uniform(3, 6))
+        middle, length = rng.uniform(0, reach + 10), 10 + cruise * rng.uniform(3, 6)
+        offset += change * ramp(along, middle, length)
+        manoeuvres.append(Manoeuvre(middle - length / 2, middle + length / 4, int(np.sign(change))))
     detour = None
     if place is Place.TOWN and rng.random() < 0.3:
         start, swerve = rng.uniform(0, 0.7 * reach + 20), 8 + cruise * rng.uniform(1, 2.5)
@@ -84,8 +100,7 @@ def random_roads(rng: Generator, times: Array, long_bends: bool) -> Roads:
         offset += detour[2] * (out - back)
     route = Line.through(along, street.at(along, offset))
 
-    limits = np.sqrt(CORNERING / (np.abs(curvature) + 1e-6))
-    limits = np.sqrt(np.minimum.accumulate((limits**2 + 3 * along)[::-1])[::-1] - 3 * along)
+    limits = cornering_limits(along, curvature, CORNERING)
     progress, speed = np.zeros(len(times)), min(wish[0], limits[60])
     for tick in range(1, len(times)):
         wish[tick] = min(wish[tick], limits[int(progress[tick - 1]) + 60])
@@ -93,7 +108,14 @@ def random_roads(rng: Generator, times: Array, long_bends: bool) -> Roads:
         progress[tick] = progress[tick - 1] + speed * times[1]
     wish[0] = wish[1]
     sides = [] if junction is None else _side_streets(rng, street, junction, turn, radius)
-    return Roads(place, street, sides, junction, lane, route, times, wish, progress, detour)
+    course = route, times, wish, progress, detour, tuple(manoeuvres)
+    return Roads(place, street, sides, junction, lane, *course)
+
+
+def cornering_limits(along: Array, curvature: Array, cornering: float) -> Array:
+    """The speeds at which each bend can be taken, with gentle braking before it."""
+    squares = cornering / (np.abs(curvature) + 1e-6)
+    return np.sqrt(np.minimum.accumulate((squares + 3 * along)[::-1])[::-1] - 3 * along)
 
 
 def _wished_speeds(rng: Generator, times: Array, place: Place, cruise: float) -> Array:

@@ -53,16 +53,32 @@ def parked(rng: Generator, roads: Roads, line: Line, start: float, end: float) -
             continue
         turn = rng.choice([0, np.pi / 2, 0.9], p=[0.75, 0.2, 0.05])
         edge = kerb + 1.2 + rng.gamma(2, 0.55) + (turn > 0) * rng.uniform(0, 2)
-        along, filled = start + rng.uniform(0, 10), rng.uniform(0.15, 1)
-        while along < end:
-            kind = random_vehicle(rng) if turn == 0 and rng.random() < 0.6 else Kind.CAR
-            size = random_size(rng, kind)
-            long, wide = size[:2] if turn == 0 else size[1::-1]
-            crossing = line is roads.street and abs(along - (roads.junction or -99)) < JUNCTION_ROOM
-            if rng.random() < filled and not crossing:
-                at = complex(along + long / 2, side * (edge + wide / 2 + rng.normal(0, 0.15)))
-                yield standing(kind, size, line, at, turn + rng.normal(0, 0.04), len(roads.times))
-            along += long + rng.uniform(0.7, 2.5)
+        junction = roads.junction if line is roads.street else None
+        yield from parked_row(rng, line, start, end, side, edge, turn, len(roads.times), junction)
+
+
+def parked_row(
+    rng: Generator,
+    line: Line,
+    start: float,
+    end: float,
+    side: int,
+    edge: float,
+    turn: float,
+    ticks: int,
+    junction: float | None = None,
+) -> Iterator[Actors]:
+    """Vehicles whose near sides are `edge` from the line, turned by `turn` from its direction."""
+    along, filled = start + rng.uniform(0, 10), rng.uniform(0.15, 1)
+    while along < end:
+        kind = random_vehicle(rng) if turn == 0 and rng.random() < 0.6 else Kind.CAR
+        size = random_size(rng, kind)
+        long, wide = size[:2] if turn == 0 else size[1::-1]
+        crossing = junction and abs(along - junction) < JUNCTION_ROOM
+        if rng.random() < filled and not crossing:
+            at = complex(along + long / 2, side * (edge + wide / 2 + rng.normal(0, 0.15)))
+            yield standing(kind, size, line, at, turn + rng.normal(0, 0.04), ticks)
+        along += long + rng.uniform(0.7, 2.5)
 
 
 def parked_in_the_lane(
