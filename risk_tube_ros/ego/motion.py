@@ -8,6 +8,7 @@ import numpy as np
 
 from risk_tube_ros.ego import tuning
 from risk_tube_ros.geometry.ground import Ego
+from risk_tube_ros.geometry.risk import STANDING
 from risk_tube_ros.sensing.frame import Frame
 from risk_tube_ros.sensing.validation import ValidFrame
 from risk_tube_ros.settings import InputSettings
@@ -46,6 +47,9 @@ class EgoMotion:
     yaw_acceleration: float = 0.0
     bend: float = 0.0  # 1/m: the curvature, smoothed
     time_in_bend: float = 0.0  # s for which it has stayed about the same
+    turned: float = 0.0  # rad lately, which says how much of a corner is left
+    top_speed: float = 0.0  # m/s lately, which it may return to
+    time_standing: float = 0.0  # s
     jumped_from: Ego | None = None  # where the ego was expected, if its pose has jumped
 
     @property
@@ -79,8 +83,15 @@ def _following(last: EgoMotion, predicted: Ego, new: Estimate, dt: float) -> Ego
         jumped = abs(ego.position - predicted.position) > tuning.JUMP * slack
         jumped |= abs(remainder(ego.yaw - predicted.yaw, tau)) > tuning.JUMP_YAW * slack
         predicted = replace(predicted, speed=ego.speed)
-    return EgoMotion(
-        *new, acceleration, yaw_acceleration, *_bend(last, ego, dt), predicted if jumped else None
+    past = *_bend(last, ego, dt), *_lately(last, ego, dt)
+    return EgoMotion(*new, acceleration, yaw_acceleration, *past, predicted if jumped else None)
+
+
+def _lately(last: EgoMotion, ego: Ego, dt: float) -> tuple[float, float, float]:
+    return (
+        last.turned * exp(-dt / tuning.TURN_MEMORY) + ego.yaw_rate * dt,
+        max(last.top_speed * exp(-dt / tuning.SPEED_MEMORY), ego.speed),
+        (last.time_standing + dt) * (abs(ego.speed) < STANDING),
     )
 
 

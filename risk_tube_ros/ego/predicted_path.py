@@ -6,6 +6,7 @@ import numpy as np
 
 from risk_tube_ros.ego import tuning
 from risk_tube_ros.ego.motion import EgoMotion
+from risk_tube_ros.ego.plan_check import PlanErrors
 from risk_tube_ros.geometry.ground import Ego
 from risk_tube_ros.geometry.path import Path
 from risk_tube_ros.geometry.risk import PATH_SECONDS, STEP, STEP_MIDDLES, STEPS
@@ -13,6 +14,7 @@ from risk_tube_ros.sensing.frame import Plan
 from risk_tube_ros.support.arrays import Array
 
 SAMPLES = np.linspace(0, 1, 13)
+NO_ERRORS = PlanErrors()
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,7 @@ class PredictedPath:
     timed: bool = False  # and so are the speeds
     bend: float = 0.0  # 1/m: the curvature of a long bend, which other traffic follows too
     plan_fault: str = ""  # why a plan is not followed
+    plan_errors: PlanErrors = NO_ERRORS  # if it is
 
     @property
     def driven(self) -> Array:
@@ -30,13 +33,17 @@ class PredictedPath:
         return (self.speeds.cumsum() - self.speeds / 2) * STEP
 
 
-def predict_path(motion: EgoMotion, plan: Plan | None, now: float) -> PredictedPath:
+def predict_path(
+    motion: EgoMotion, plan: Plan | None, now: float, errors: PlanErrors = NO_ERRORS
+) -> PredictedPath:
     if not plan:
         return _extrapolated(motion)
     planned = _planned(motion.ego, plan, now) if motion.measured else "there is no odometry"
-    return (
-        replace(_extrapolated(motion), plan_fault=planned) if isinstance(planned, str) else planned
-    )
+    if not isinstance(planned, str) and errors.aside > tuning.UNFOLLOWED:
+        planned = "the vehicle has lately strayed from its plans"
+    if isinstance(planned, str):
+        return replace(_extrapolated(motion), plan_fault=planned)
+    return replace(planned, plan_errors=errors)
 
 
 def _extrapolated(motion: EgoMotion) -> PredictedPath:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from risk_tube_ros.ego.tuning import CRAWL
+from risk_tube_ros.ego.tuning import CRAWL, TURN_MEMORY
 from risk_tube_ros.geometry.boxes import OUTWARD
 from risk_tube_ros.geometry.risk import STEP_MIDDLES, STEPS
 from risk_tube_ros.geometry.road_users import LABELS
@@ -28,6 +28,10 @@ class Feature(NamedTuple):
     value: Callable[[Scene], Any]
 
 
+# Calibrations record this. Raise it when a change to the tracker, the predicted path or a feature
+# moves the scores: test/test_released.py fails until then.
+REVISION = 2
+
 F = Feature
 EGO = {
     "speed": F("m/s", 1 / 5, lambda s: s.ego.speed),
@@ -42,6 +46,18 @@ EGO = {
     "has_odometry": F("", 1, lambda s: s.motion.measured),
     "assumed_camera": F("", 1, lambda s: s.frame.camera.assumed),
     "dt": F("s", 3, lambda s: s.frame.dt),
+    "turned": F("rad", 4, lambda s: s.motion.turned - TURN_MEMORY * s.path.bend * s.ego.speed),
+    "slowed": F("m/s", 1 / 2, lambda s: s.motion.top_speed - s.ego.speed),
+    "time_standing": F("s", 1 / 2, lambda s: min(s.motion.time_standing, 8)),
+    "turn_signal": F("", 1, lambda s: s.frame.source.turn_signal or 0),
+    "has_turn_signal": F("", 1, lambda s: s.frame.source.turn_signal is not None),
+    "lead_nearness": F("", 2, lambda s: s.lead[0]),
+    "lead_speed": F("m/s", 1 / 3, lambda s: s.lead[1]),
+    "reach": F("m", 1 / 20, lambda s: s.reach),
+    "plan_watched": F("s", 1 / 2, lambda s: min(s.path.plan_errors.watched, 5)),
+    "plan_aside": F("m", 10, lambda s: s.path.plan_errors.aside),
+    "plan_overrun": F("m", 5, lambda s: s.path.plan_errors.overrun),
+    "plan_revision": F("m", 5, lambda s: s.path.plan_errors.revision),
 }
 OBJECTS = {
     "present": F("", 1, lambda s: np.ones(len(s.tracks))),
@@ -86,6 +102,15 @@ OBJECTS = {
     "largest_overlap": F("IoU", 2, lambda s: s.largest_overlaps),
     "log_height_ratio": F("", 5, lambda s: np.log(s.height_ratios)),
     **{f"is_{label}": F("", 1, partial(Scene.is_kind, kind=k)) for k, label in enumerate(LABELS)},
+    "half_width": F("m", 1, lambda s: s.frenet.half_across),
+    "trail_along": F("m", 1 / 10, lambda s: s.trail[:, 1].real),
+    "trail_left": F("m", 1 / 2, lambda s: s.trail[:, 1].imag),
+    "trail_speed_along": F("m/s", 1 / 2, lambda s: s.trail_velocities[:, 1].real),
+    "trail_speed_outward": F("m/s", 2, lambda s: s.trail_velocities[:, 1].imag),
+    "recent_speed_along": F("m/s", 1 / 2, lambda s: s.trail_velocities[:, 0].real),
+    "recent_speed_outward": F("m/s", 2, lambda s: s.trail_velocities[:, 0].imag),
+    "speed_gain_along": F("m/s", 1, lambda s: s.velocity_changes[:, 0].real),
+    "speed_gain_outward": F("m/s", 3, lambda s: s.velocity_changes[:, 0].imag),
 }
 STEP_WISE = {  # for each object and step, if the object goes on at constant velocity
     "beside": F("m", 2, lambda s: s.future.beside),
@@ -105,6 +130,8 @@ STEP_WISE = {  # for each object and step, if the object goes on at constant vel
     "sd_across": F("m", 1, lambda s: s.future_sd[..., 1]),
     "time": F("s", 1 / 2, lambda s: STEP_MIDDLES),
     "ego_speed": F("m/s", 1 / 5, lambda s: s.path.speeds),
+    "along": F("m", 1 / 10, lambda s: s.future.along),
+    "offset": F("m", 1 / 2, lambda s: np.abs(s.future.left)),
 }
 TABLES = {"objects": OBJECTS, "ego": EGO, "steps": STEP_WISE}
 

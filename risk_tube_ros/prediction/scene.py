@@ -13,6 +13,7 @@ from risk_tube_ros.geometry.ground import Ego, half_extents
 from risk_tube_ros.geometry.risk import STEP_MIDDLES, corridor_half_width, corridor_length
 from risk_tube_ros.prediction.appearance import Appearance
 from risk_tube_ros.prediction.frenet import FrenetTracks
+from risk_tube_ros.prediction.trails import Trails
 from risk_tube_ros.sensing.validation import ValidFrame
 from risk_tube_ros.settings import TubeSettings
 from risk_tube_ros.support.arrays import Array, columns
@@ -21,6 +22,7 @@ from risk_tube_ros.tracking.box_model import cut_edges
 from risk_tube_ros.tracking.tracks import Tracks
 
 ON_TIME = 0.1  # s from an image's capture to its boxes
+QUEUE_GAP = 10.0  # m at which a leading object is half near
 
 
 class Clearances(NamedTuple):
@@ -30,6 +32,7 @@ class Clearances(NamedTuple):
     behind: Array
     beyond: Array
     left: Array  # the centre's offset from the path
+    along: Array  # and its distance along it
 
     @property
     def outside(self) -> Array:
@@ -45,6 +48,7 @@ class Scene:
     path: PredictedPath
     tracks: Tracks  # phantoms come last
     frenet: FrenetTracks
+    trails: Trails
     appearance: Appearance | None
     features: dict[tuple[str, ...], Array] = field(default_factory=dict)  # a cache
 
@@ -121,6 +125,39 @@ class Scene:
         return self.frenet.near_side - self.half_widths
 
     @cached_property
+    def reach(self) -> float:
+        """How far along the path the corridor ends at the last step, in m."""
+        return float(self.path.driven[-1] + corridor_length(self.path.speeds[-1], self.settings))
+
+    @cached_property
+    def lead(self) -> tuple[float, float]:
+        """How near the first object in the path is, from 0 to 1 at the camera; and its speed."""
+        at = self.frenet
+        ahead = (at.near_side < self.settings.vehicle_width / 2) & (at.along > 0)
+        if not (ahead := ahead & self.tracks.confirmed).any():
+            return 0.0, 0.0
+        row = np.where(ahead, at.near_end, np.inf).argmin()
+        return QUEUE_GAP / (QUEUE_GAP + max(at.near_end[row], 0)), at.path_velocities[row].real
+
+    @cached_property
+    def trail(self) -> Array:
+        """(N, memories) complex: the trails' places along the path, and to its left."""
+        along, left, _ = self.path.line.locate(self.ego.to_local(self.trails.centres))
+        return along + 1j * left
+
+    @cached_property
+    def trail_velocities(self) -> Array:
+        """(N, memories) complex, from there to here: along the path, and outward."""
+        here = (self.frenet.along + 1j * self.frenet.left)[:, None]
+        return self._outward((here - self.trail) / (self.trails.ages + 0.2))
+
+    @cached_property
+    def velocity_changes(self) -> Array:
+        """(N, memories) complex, since their means: along the path, and outward."""
+        before = self.trails.velocities / self.ego.heading / self.frenet.tangents[:, None]
+        return self._outward(self.frenet.path_velocities[:, None] - before)
+
+    @cached_property
     def extrapolated(self) -> Array:
         """(N, STEPS) complex: each centre at the middle of each step, at constant speed."""
         moved = self.frenet.velocities[:, None] * STEP_MIDDLES * np.exp(0.5j * self.turns)
@@ -188,6 +225,9 @@ class Scene:
         growth = 2 * variances[:, :, 0, 2] * time + variances[:, :, 2, 2] * time**2
         return np.sqrt(np.abs(variances[:, :, 0, 0] + growth) + 0.05)
 
+    def _outward(self, vectors: Array) -> Array:
+        return vectors.real + 1j * vectors.imag * self.side[:, None]
+
     def _clearances(self, beside: Array, along: Array, half: Array, left: Array) -> Clearances:
         ahead, length = along - self.path.driven, corridor_length(self.path.speeds, self.settings)
-        return Clearances(beside, -ahead - half, ahead - half - length, left)
+        return Clearances(beside, -ahead - half, ahead - half - length, left, along)

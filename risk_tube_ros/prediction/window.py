@@ -8,14 +8,16 @@ from operator import attrgetter
 import numpy as np
 
 from risk_tube_ros.ego.motion import EgoMotion
+from risk_tube_ros.ego.plan_check import PlanCheck
 from risk_tube_ros.ego.predicted_path import predict_path
-from risk_tube_ros.geometry.risk import STEP
+from risk_tube_ros.geometry.risk import STEP, STEPS
 from risk_tube_ros.prediction import tuning
 from risk_tube_ros.prediction.appearance import LOOK_FEATURES, SCENE_SHAPE, Encoder
 from risk_tube_ros.prediction.features import FeatureNames
 from risk_tube_ros.prediction.frenet import FrenetTracks
 from risk_tube_ros.prediction.phantoms import Occluders, given_phantoms, phantoms_behind
 from risk_tube_ros.prediction.scene import Scene
+from risk_tube_ros.prediction.trails import Trails
 from risk_tube_ros.sensing.validation import ValidFrame
 from risk_tube_ros.settings import TubeSettings
 from risk_tube_ros.support.arrays import Array, lookup
@@ -58,9 +60,20 @@ class Window:
         return inputs
 
 
+def input_shapes(names: FeatureNames, objects: int, visual: bool) -> dict[str, tuple[int, ...]]:
+    """Those of Window.inputs."""
+    shapes = {
+        "objects": (objects, len(AGES), len(names.objects)),
+        "ego": (1, len(AGES), len(names.ego)),
+        "steps": (objects, STEPS, len(names.steps)),
+    }
+    seen = {"looks": (objects, len(AGES), LOOK_FEATURES), "clip": (1, len(AGES), *SCENE_SHAPE)}
+    return {**shapes, **seen} if visual else {**shapes}
+
+
 class WindowBuilder:
     def __init__(self, encoder: Encoder | None = None) -> None:
-        self._encoder, self._occluders = encoder, Occluders()
+        self._encoder, self._occluders, self._plans = encoder, Occluders(), PlanCheck()
         self._frames: deque[Scene] = deque()
 
     def update(
@@ -70,9 +83,11 @@ class WindowBuilder:
         source, ego, phantoms = frame.source, motion.ego, None
         if frame.restarted:
             self._frames.clear()
+            self._plans = PlanCheck()
         if frame.restarted or motion.jumped_from or not settings.phantoms:
             self._occluders = Occluders()
-        path = predict_path(motion, source.plan, source.stamp)
+        errors = self._plans.update(source.plan, motion, source.stamp)
+        path = predict_path(motion, source.plan, source.stamp, errors)
         frenet = FrenetTracks.of(tracks, ego, path.line)
         if settings.phantoms and source.phantoms is not None:
             phantoms = given_phantoms(source.phantoms, ego, frame.camera)
@@ -83,7 +98,9 @@ class WindowBuilder:
             tracks = Tracks.join([tracks, phantoms])
             frenet = FrenetTracks.join([frenet, FrenetTracks.of(phantoms, ego, path.line)])
         appearance = self._encoder.look(source, tracks.boxes) if self._encoder else None
-        return self._push(Scene(frame, motion, settings, path, tracks, frenet, appearance))
+        last = self._frames[-1].trails if self._frames and not motion.jumped_from else None
+        trails = Trails.of(tracks, last, frame.dt)
+        return self._push(Scene(frame, motion, settings, path, tracks, frenet, trails, appearance))
 
     def _push(self, now: Scene) -> Window:
         self._frames.append(now)
