@@ -1,13 +1,13 @@
 """Baselines as risk models. Each keeps a network's regions and gaps, and replaces its scores."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 from scipy.special import expit
 
 from risk_tube_ros.geometry.risk import STEPS, State, hull
-from risk_tube_ros.prediction.model import Prediction, RiskModel
+from risk_tube_ros.prediction.model import RiskModel
+from risk_tube_ros.prediction.prediction import Prediction
 from risk_tube_ros.prediction.scene import Scene
 from risk_tube_ros.prediction.window import Window
 from risk_tube_ros.support.arrays import Array
@@ -24,7 +24,7 @@ class Baseline:
 
     def predict(self, window: Window) -> Prediction:
         prediction = self._network.predict(window)
-        return replace(prediction, logits=LOGITS[self._rule(window.now, prediction)])
+        return prediction.with_logits(LOGITS[self._rule(window.now, prediction)])
 
 
 def zone(scores: Array, low: Array | float, high: Array | float) -> Array:

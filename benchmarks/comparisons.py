@@ -20,7 +20,7 @@ from risk_tube_ros.evaluation.labels import NOBODY
 from risk_tube_ros.evaluation.outcomes import UNTRACKED, Outcomes
 from risk_tube_ros.evaluation.runs import labelled_drive, labelled_windows, model_named
 from risk_tube_ros.prediction.features import FeatureNames
-from risk_tube_ros.prediction.model import Prediction
+from risk_tube_ros.prediction.prediction import Prediction
 from risk_tube_ros.prediction.scene import Scene
 from risk_tube_ros.support.arrays import Array
 from risk_tube_ros.support.processes import in_parallel

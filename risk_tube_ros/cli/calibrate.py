@@ -7,15 +7,16 @@ from tabulate import tabulate
 
 from risk_tube_ros.cli.options import POSITIONAL, PUBLISHING
 from risk_tube_ros.conformal.buffer_zones import Group
-from risk_tube_ros.conformal.calibration import Calibration, Sample, cell_name
+from risk_tube_ros.conformal.calibration import Calibration
 from risk_tube_ros.conformal.tuning import COMFORT
 from risk_tube_ros.drives.fingerprints import fingerprints
 from risk_tube_ros.drives.settings import DriveSettings
 from risk_tube_ros.drives.sources import find_drives, track_notes
 from risk_tube_ros.drives.usage import TrainingRecord, fitted_to, record_fitting, unseen_drives
-from risk_tube_ros.evaluation.calibrate import combine
+from risk_tube_ros.evaluation.calibrate import Scored, kept_beside, samples_of
 from risk_tube_ros.evaluation.outcomes import Outcomes
-from risk_tube_ros.evaluation.runs import model_named, scored
+from risk_tube_ros.evaluation.runs import model_of, scored
+from risk_tube_ros.prediction.features import REVISION
 from risk_tube_ros.prediction.model import CALIBRATION
 from risk_tube_ros.support.errors import InputError
 from risk_tube_ros.support.files import refuse_overwriting
@@ -38,14 +39,17 @@ class Options(DriveSettings):
 
 
 def main(options: Options) -> None:
-    model = model_named(options.model)
+    if options.calibration and Calibration.load(options.calibration).outdated:
+        print(f"{options.calibration} is from another release, so this starts without it.")
+        options = options.model_copy(update={"calibration": None})
+    model = model_of(options)
     own = model.folder / CALIBRATION
     output = options.output or (Path(CALIBRATION) if own.exists() else own)
     if not options.output and output.exists():
         raise InputError(f"{output} exists: name it with -o to replace it, or name another file")
     refuse_overwriting(options.drives, [output])
     known = options.calibration or own.exists()
-    before = Calibration.of(model, options.calibration)[0].samples if known else []
+    before = Calibration.of(model, options.calibration)[0] if known else None
 
     earlier, training = fitted_to(options.calibration or own), TrainingRecord.of(model.folder)
     used = {"the model was trained on": training.trained, "`evaluate` is to get": training.test}
@@ -54,24 +58,28 @@ def main(options: Options) -> None:
     for note in *notes, *track_notes(paths, options):
         print(note)
 
-    outcomes: dict[str, list[Outcomes]] = defaultdict(list)
+    results: list[Scored] = []
     drives: dict[str, list[str]] = defaultdict(list)
-    for at, (origin, parts) in enumerate(in_parallel(partial(scored, options), paths, "scoring")):
-        outcomes[origin] += parts
-        drives[origin] += fingerprints(paths[at])
-    fitted, kept = combine({o: Outcomes.join(each) for o, each in outcomes.items() if each}, before)
+    for at, parts in enumerate(in_parallel(partial(scored, options), paths, "scoring")):
+        results += parts
+        for origin in {each.origin for each in parts}:
+            drives[origin] += fingerprints(paths[at])
+    fitted, by_hindsight = samples_of(results), drives.keys() == {"hindsight"}
+    if by_hindsight and before and before.outdated:
+        raise InputError(
+            f"hindsight can only widen {own}, which is from another release: add labelled drives, "
+            "such as those of `risk-tube generate`"
+        )
 
-    needed, plain = tracks_needed(options.coverage), [s for s in fitted if not s.planned] or fitted
-    counts = {
-        s.origin: [_tracks(s, group) for group in (Group.VEHICLE, Group.VULNERABLE)] for s in plain
-    }
+    needed, counts = tracks_needed(options.coverage), _risky_objects(results)
     if (total := sum(map(sum, counts.values()))) < needed:
         raise InputError(
             f"not enough data: the drives hold {total} risky objects, and a coverage of "
             f"{options.coverage} needs {needed}. Record more, in denser traffic"
         )
-    Calibration(model_hash=model.hash, samples=[*fitted, *kept]).save(output)
-    if outcomes.keys() == {"hindsight"}:  # which keeps the earlier calibration whole
+    samples = fitted + kept_beside(fitted, before.samples if before else [])
+    Calibration(model_hash=model.hash, revision=REVISION, samples=samples).save(output)
+    if by_hindsight:  # which keeps the earlier calibration whole
         for origin, each in earlier.items():
             drives[origin] += each
     record_fitting(output, drives)
@@ -85,6 +93,11 @@ def main(options: Options) -> None:
     print(f"That is {verdict}. Wrote {output}{use}.")
 
 
-def _tracks(sample: Sample, group: Group) -> int:
-    tail = sample.lower.get(cell_name(None, group))
-    return tail.tracks if tail else 0
+def _risky_objects(results: list[Scored]) -> dict[str, list[int]]:
+    """For each origin, the vehicles and the vulnerable road users."""
+    counts = {}
+    for origin in dict.fromkeys(each.origin for each in results):
+        rows = Outcomes.join([each.rows for each in results if each.origin == origin])
+        groups = Group.VEHICLE, Group.VULNERABLE
+        counts[origin] = [rows[rows.groups == group].risky_objects for group in groups]
+    return counts

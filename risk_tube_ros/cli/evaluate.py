@@ -2,7 +2,7 @@ import json
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from risk_tube_ros.cli.options import HEALTH, POSITIONAL
 from risk_tube_ros.conformal.calibration import Calibration
@@ -11,8 +11,9 @@ from risk_tube_ros.drives.sources import find_drives, track_notes
 from risk_tube_ros.drives.usage import TrainingRecord, fitted_to, unseen_drives
 from risk_tube_ros.evaluation.outcomes import Outcomes
 from risk_tube_ros.evaluation.report import as_html, as_text
-from risk_tube_ros.evaluation.runs import TOO_SHORT, measured, model_named
+from risk_tube_ros.evaluation.runs import TOO_SHORT, measured, model_of
 from risk_tube_ros.evaluation.summary import summarise
+from risk_tube_ros.simulation.planners import PlanKind
 from risk_tube_ros.support.errors import InputError
 from risk_tube_ros.support.files import refuse_overwriting, write_text
 from risk_tube_ros.support.processes import in_parallel
@@ -31,13 +32,16 @@ class Options(DriveSettings):
     output: Path = Path("evaluation.json")
     """The figures go into this name with .json, and the report into the same with .html."""
     plan: bool = False
-    """Give the pipeline the path that was really driven, as a planner would."""
+    """Give the pipeline timed plans, as a planner would."""
+    planner: Literal["driven", "planned", "naive"] | None = None
+    """Which: the path that was really `driven`, which is the default; one that is `planned` late,
+    anew and with errors; or the present motion continued, `naive`. Implies --plan."""
 
 
 def main(options: Options) -> None:
     figures, report = options.output.with_suffix(".json"), options.output.with_suffix(".html")
     refuse_overwriting(options.drives, [figures, report])
-    model = model_named(options.model)
+    model = model_of(options)
     calibration, file = Calibration.of(model, options.calibration)
     used = {
         "the model was trained on": TrainingRecord.of(model.folder).trained,
@@ -46,7 +50,8 @@ def main(options: Options) -> None:
     harm = "the figures are too good"
     paths, notes, seen = unseen_drives(find_drives(options.drives, "test"), used, harm)
     notes += track_notes(paths, options)
-    results = list(in_parallel(partial(measured, options, options.plan), paths, "evaluating"))
+    plan = PlanKind(options.planner or ("driven" if options.plan else "none"))
+    results = list(in_parallel(partial(measured, options, plan), paths, "evaluating"))
     if not (parts := [rows for rows, _ in results if rows]):
         raise InputError(TOO_SHORT)
 

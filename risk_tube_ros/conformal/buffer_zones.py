@@ -1,6 +1,7 @@
 """The buffer zone: two thresholds that cut a score into clear, ambiguous and risk.
 
-Scores and thresholds are logits. There is a pair of thresholds for each Category and Group.
+The upper one applies to a step's logit, and the lower one to its tube score. There is a pair for
+each Category and Group.
 """
 
 from dataclasses import dataclass
@@ -34,31 +35,17 @@ class BufferZones:
     lower: Array  # CELLS; -inf where the calibration had too few tracks
     upper: Array
 
-    def states(self, logits: Array, categories: Array, groups: Array) -> Array:
-        """(N, STEPS) State. A tube has no holes, and the thresholds never cross."""
-        lower = self.lower[categories, groups, None]
-        upper = np.maximum(self.upper[categories, groups, None], lower)
-        sure = logits >= upper
-        return np.where(sure, State.RISK.value, hull(sure | (capped_scores(logits) >= lower)))
+    def states(self, logits: Array, tube_scores: Array, categories: Array, groups: Array) -> Array:
+        """(N, STEPS) State. A tube has no holes, and holds every risk."""
+        sure = logits >= self.upper[categories, groups, None]
+        flagged = hull(sure | (tube_scores >= self.lower[categories, groups, None]))
+        return np.where(sure, State.RISK.value, flagged)
 
 
-def capped_scores(logits: Array) -> Array:
-    """The logits that the lower threshold is compared with, capped by the odds per step of tube.
-
-    An object counts as covered only if all its true steps are. So a faint risk that could fall
-    anywhere costs eight steps, and is worth less than an equally faint one that needs two.
-    """
-    odds = np.exp(np.minimum(logits, 30))
-    scores = odds / (1 + odds) + 1e-30
-    length = scores.sum(-1, keepdims=True) / scores.max(-1, keepdims=True)
-    return np.minimum(logits, logits.max(-1, keepdims=True) - np.log(length) - tuning.TUBE_COST)
-
-
-def nonconformity(logits: Array, truth: Array) -> Array:
+def nonconformity(tube_scores: Array, truth: Array) -> Array:
     """Each risky object's score: minus the highest lower threshold at which its tube covers it."""
-    logits = capped_scores(logits)
-    before = np.maximum.accumulate(logits, axis=-1)
-    after = np.maximum.accumulate(logits[..., ::-1], axis=-1)[..., ::-1]
+    before = np.maximum.accumulate(tube_scores, axis=-1)
+    after = np.maximum.accumulate(tube_scores[..., ::-1], axis=-1)[..., ::-1]
     return -np.where(truth, np.minimum(before, after), np.inf).min(-1)
 
 

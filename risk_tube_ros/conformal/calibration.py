@@ -10,11 +10,20 @@ from pydantic import Field
 from risk_tube_ros.conformal import tuning
 from risk_tube_ros.conformal.buffer_zones import CELLS, NEVER, BufferZones, Group
 from risk_tube_ros.geometry.risk import STEPS, Category
-from risk_tube_ros.prediction.model import CALIBRATION, RiskModel
+from risk_tube_ros.prediction.features import REVISION
+from risk_tube_ros.prediction.model import (
+    CALIBRATION,
+    SHIPPED,
+    Model,
+    RiskModel,
+    model_folder,
+    shipped_with,
+)
+from risk_tube_ros.settings import TubeSettings
 from risk_tube_ros.support.arrays import Array
 from risk_tube_ros.support.errors import InputError
 from risk_tube_ros.support.files import Record, Stored
-from risk_tube_ros.support.quantile import LowerTail, tracks_needed
+from risk_tube_ros.support.quantile import LowerTail
 
 ALL = "all"
 MARGINS = [*(f"region{step}" for step in range(STEPS)), "gap", "time_to_collision"]
@@ -25,21 +34,20 @@ def cell_name(category: Category | None, group: Group | None) -> str:
 
 
 class Sample(Record):
-    """Calibration scores from one origin of drives, by cell name."""
+    """Calibration scores from one set of drives and one kind of plan, by cell name."""
 
     origin: str
-    planned: bool  # the network was given the ego's timed plan
-    lower: dict[str, LowerTail]  # negated nonconformity scores of risky objects
+    planned: bool  # the network was given a timed plan
+    lower: dict[str, LowerTail]  # negated nonconformity scores of risky objects, by frame
+    lower_by_object: dict[str, LowerTail] = Field(default_factory=dict)  # each counts once
     upper: dict[str, float]
     margins: dict[str, LowerTail]  # negated errors, in the network's standard deviations
 
-    def tail(self, category: Category, group: Group, coverage: float) -> LowerTail | None:
-        """The cell's own if it has ample tracks, or else its group's; None if both are few."""
-        pools = [cell_name(category, group), cell_name(None, group)]
-        needed = tracks_needed(coverage)
-        tails = [self.lower[name] for name in pools if name in self.lower]
-        ample = (tail for tail in tails if _ample(tail, coverage))
-        return next(ample, tails[-1] if tails and tails[-1].tracks >= needed else None)
+    def tails(self, category: Category | None, group: Group | None) -> list[LowerTail]:
+        """The cell's own if it has ample objects, or else its group's."""
+        own = self.lower.get(name := cell_name(category, group))
+        name = name if own and own.tracks >= tuning.AMPLE else cell_name(None, group)
+        return [each[name] for each in (self.lower, self.lower_by_object) if name in each]
 
 
 @dataclass(frozen=True)
@@ -52,8 +60,16 @@ class Margins:
 
 
 class Calibration(Stored):
+    FORMAT = 2
+
     model_hash: str
+    revision: int = 1  # of the stages before the model, as it was when the scores were taken
     samples: list[Sample] = Field(min_length=1)  # in order of trust
+
+    @property
+    def outdated(self) -> bool:
+        """Whether the model now gets other tracks or features than it was calibrated with."""
+        return self.revision != REVISION
 
     @classmethod
     def of(cls, model: RiskModel, chosen: Path | None) -> tuple["Calibration", Path]:
@@ -67,14 +83,12 @@ class Calibration(Stored):
         return calibration, path
 
     def zones(self, coverage: float, planned: bool) -> BufferZones:
-        """Each threshold comes from the first sample that has one. Hindsight can only lower it."""
+        """The widest that any sample needs. The lower thresholds fall as `coverage` rises."""
         samples = self._samples(planned)
         lower, upper = np.empty(CELLS), np.empty(CELLS)
         for category, group in product(Category, Group):
             lower[category, group] = _lower_threshold(samples, category, group, coverage)
-            names = cell_name(category, group), cell_name(None, group), cell_name(None, None)
-            tops = (s.upper[name] for s in _labelled(samples) for name in names if name in s.upper)
-            upper[category, group] = next(tops, NEVER)
+            upper[category, group] = _upper_threshold(_labelled(samples), category, group)
         upper[:, Group.PHANTOM] = NEVER  # a phantom asks for less speed, not for a stop
         return BufferZones(lower, upper)
 
@@ -98,31 +112,34 @@ def _labelled(samples: list[Sample]) -> list[Sample]:
 def _lower_threshold(
     samples: list[Sample], category: Category, group: Group, coverage: float
 ) -> float:
+    """Which tails count does not depend on `coverage`, and that keeps the threshold monotone."""
+    tails = [tail for each in samples for tail in each.tails(category, group)]
     if group is Group.PHANTOM:  # half of the allowed misses go to hiding places without one
         coverage = (1 + coverage) / 2
-    labelled, everything = _labelled(samples), cell_name(None, None)
-    tails = [tail for sample in labelled if (tail := sample.tail(category, group, coverage))]
-    tails = tails or [sample.lower[everything] for sample in labelled if everything in sample.lower]
-    threshold = _first_bound(tails, coverage)
-    if tails and not _ample(tails[0], coverage):  # a small sample may have been an easy one
-        groups = filter(None, (sample.lower.get(cell_name(None, group)) for sample in labelled))
-        threshold = min(
-            [threshold, *(tail.bound(coverage) for tail in groups if _ample(tail, coverage))]
-        )
-    for sample in samples:
-        if sample.origin == "hindsight" and (own := sample.tail(category, group, coverage)):
-            threshold = min(threshold, _first_bound([own, *tails], coverage))
-    return threshold
+    if not any(tail.tracks >= tuning.AMPLE for tail in tails):
+        tails += [tail for each in samples for tail in each.tails(None, None)]
+    # With few objects the finite-sample correction is erratic, so then the largest sample's count.
+    largest = max((tail.tracks for tail in tails), default=0)
+    least = min(largest, tuning.COMFORT * coverage / (1 - coverage))
+    tails = [tail for tail in tails if tail.tracks >= min(tuning.FEWEST, largest)]
+    return min((tail.bound(coverage, max(tail.tracks, least)) for tail in tails), default=-np.inf)
 
 
-def _first_bound(tails: list[LowerTail], coverage: float) -> float:
-    """With few tracks the finite-sample correction makes a bound erratic, so then the others'
-    tracks count too. The result is near the first tail's plain quantile."""
-    if not tails:
-        return -np.inf
-    everyone = None if _ample(tails[0], coverage) else sum(tail.tracks for tail in tails)
-    return tails[0].bound(coverage, everyone)
+def _upper_threshold(samples: list[Sample], category: Category, group: Group) -> float:
+    """The highest among the samples of the most trusted origin that has one."""
+    names = cell_name(category, group), cell_name(None, group), cell_name(None, None)
+    tops = [
+        (each.origin, next(each.upper[name] for name in names if name in each.upper))
+        for each in samples
+        if each.upper.keys() & names
+    ]
+    return max((top for origin, top in tops if origin == tops[0][0]), default=NEVER)
 
 
-def _ample(tail: LowerTail, coverage: float) -> bool:
-    return tail.tracks >= tuning.COMFORT * tracks_needed(coverage)
+def open_model(settings: TubeSettings) -> Model:
+    """A calibration for a shipped network that has since been replaced gets that network."""
+    folder = model_folder(settings.model)
+    if settings.calibration and folder.parent == SHIPPED:
+        named = shipped_with(Calibration.load(settings.calibration).model_hash)
+        folder = named if named and named.name.startswith(folder.name) else folder
+    return Model(str(folder), settings.provider)

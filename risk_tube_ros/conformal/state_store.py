@@ -12,6 +12,23 @@ from platformdirs import user_state_path
 from risk_tube_ros.conformal.online import OnlineCalibrator, OnlineState
 from risk_tube_ros.support.errors import InputError
 
+# The hashes of each shipped model and its calibration in earlier releases, the newest first. What
+# was learnt on top of those is carried over.
+RELEASED = {
+    "kinematic": [
+        (
+            "c7b7e5de8136284f5f60e6b8fc8444732743d0515fbffcf7a5fec7088290b6f3",
+            "c5b2eab8b07885dcf0901891c43a775e26001e429e3f566c2d3739d9a6676d57",
+        )
+    ],
+    "visual": [
+        (
+            "e3650a354f1f53780afab76f172ecd6da4a49db8b52e0538186501ebe21f8a6b",
+            "455f450ae3311739236eb661758a544f55c3aac9a077a2d7e4219cec754e7a72",
+        )
+    ],
+}
+
 
 class InUseError(OSError):
     """Another node holds a state file's lock."""
@@ -44,11 +61,10 @@ class StateStore:
 
     def __init__(self, calibrator: OnlineCalibrator, chosen: Path | None, camera_name: str) -> None:
         self._calibrator, self._chosen = calibrator, chosen is not None
-        fresh = calibrator.fresh_state
-        key = hashlib.sha256(f"{camera_name} {fresh.model_hash} {fresh.calibration_hash}".encode())
-        self.path = (
-            chosen or user_state_path("risk_tube_ros") / f"online-{key.hexdigest()[:16]}.json"
-        )
+        fresh, released = calibrator.fresh_state, RELEASED.get(calibrator.shipped, [])
+        self._identities = [(fresh.model_hash, fresh.calibration_hash), *released]
+        self._paths = [chosen or _default_path(camera_name, *each) for each in self._identities]
+        self.path = self._paths[0]
         self._saved = self._read()
         self._lock: FileIO | None = None
         self._replaying = True
@@ -116,10 +132,15 @@ class StateStore:
 
     def _read(self) -> OnlineState:
         fresh = self._calibrator.fresh_state
-        state = OnlineState.load(self.path) if self.path.exists() else fresh
-        if (state.model_hash, state.calibration_hash) != (fresh.model_hash, fresh.calibration_hash):
+        state = next((OnlineState.load(path) for path in self._paths if path.exists()), fresh)
+        if (state.model_hash, state.calibration_hash) not in self._identities:
             raise InputError(
                 f"{self.path} belongs to another model or calibration: move it away, "
                 "or set another state_file"
             )
-        return state
+        return state.model_copy(update=fresh.model_dump(include={"model_hash", "calibration_hash"}))
+
+
+def _default_path(camera_name: str, model_hash: str, calibration_hash: str) -> Path:
+    key = hashlib.sha256(f"{camera_name} {model_hash} {calibration_hash}".encode())
+    return user_state_path("risk_tube_ros") / f"online-{key.hexdigest()[:16]}.json"

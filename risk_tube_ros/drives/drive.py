@@ -8,10 +8,10 @@ import numpy as np
 from risk_tube_ros.geometry.boxes import clip
 from risk_tube_ros.geometry.camera import Camera
 from risk_tube_ros.geometry.ground import Ego
-from risk_tube_ros.geometry.risk import PATH_SECONDS, STEP, TICK, Category, Sightings, Trajectory
+from risk_tube_ros.geometry.risk import TICK, Category, Sightings, Trajectory
 from risk_tube_ros.geometry.visibility import HIDDEN, in_sight, visible_shares
 from risk_tube_ros.sensing.findings import Finding
-from risk_tube_ros.sensing.frame import Frame, Plan
+from risk_tube_ros.sensing.frame import Frame
 from risk_tube_ros.support.arrays import Array
 
 
@@ -30,12 +30,6 @@ class Truth:
     def ego_at(self, stamp: float) -> Ego:
         at = self.ego[min(self.ego.times.searchsorted(stamp - TICK), len(self.ego) - 1)]
         return Ego(complex(at.positions), float(at.yaws), float(at.speeds))
-
-    def plan_at(self, stamp: float) -> Plan:
-        """The path that was really driven, as a timed plan."""
-        ahead = self.ego.ahead(stamp, PATH_SECONDS)
-        times = np.arange(stamp, ahead.times[-1] + TICK, STEP)
-        return Plan(np.interp(times, ahead.times, ahead.positions), times)
 
 
 @dataclass(frozen=True)

@@ -1,20 +1,31 @@
 """Fits a calibration to the outcomes of labelled drives."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from itertools import product
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from risk_tube_ros.conformal.buffer_zones import Group, nonconformity, precision_threshold
 from risk_tube_ros.conformal.calibration import ALL, MARGINS, Sample, cell_name
+from risk_tube_ros.conformal.tuning import AMPLE, FEWEST
 from risk_tube_ros.evaluation.outcomes import Outcomes
 from risk_tube_ros.geometry.risk import Category
+from risk_tube_ros.simulation.planners import PlanKind
 from risk_tube_ros.support.quantile import LowerTail
 
 ORIGINS = ("recorded", "generated", "hindsight")  # in order of trust
-UPPER_TRACKS = (
-    36  # risky ones before a cell gets an upper threshold; a pool needs a quarter of them
-)
+
+
+class Scored(NamedTuple):
+    """A model's raw outcomes on one drive, with one kind of plan."""
+
+    origin: str
+    folder: Path
+    plan: PlanKind
+    rows: Outcomes
 
 
 def fit_samples(outcomes: Outcomes, origin: str) -> list[Sample]:
@@ -23,20 +34,39 @@ def fit_samples(outcomes: Outcomes, origin: str) -> list[Sample]:
     return [_sample(outcomes[outcomes.planned == planned], origin, planned) for planned in modes]
 
 
+def samples_of(scored: Sequence[Scored]) -> list[Sample]:
+    """Samples for each origin and kind of plan. A folder with ample risky objects gets its own,
+    so that the promise holds for each detector or place, and not only for their mean."""
+    objects = Counter[Path]()
+    for _, folder, plan, rows in scored:
+        objects[folder] += rows.risky_objects * (plan is PlanKind.NONE)
+    pools = defaultdict(list)
+    for origin, folder, plan, rows in sorted(scored, key=lambda each: ORIGINS.index(each.origin)):
+        pools[origin, plan, folder if objects[folder] >= AMPLE else None].append(rows)
+    samples = []
+    for (origin, plan, _), parts in pools.items():
+        rows = Outcomes.join(parts)
+        rows = rows if rows.blind.all() else rows[~rows.blind]
+        samples += [s for s in fit_samples(rows, origin) if s.planned or plan is PlanKind.NONE]
+    return samples
+
+
 def _sample(rows: Outcomes, origin: str, planned: bool) -> Sample:
     # The promise is for what the detector sees, and for whoever is hidden where a phantom stands.
     promised = rows.risky & (rows.detected | rows.phantom)
-    scores, individuals = -nonconformity(rows.logits, rows.truth), rows.individuals
+    scores, individuals = -nonconformity(rows.tube_scores, rows.truth), rows.individuals
     cells = {cell_name(None, None): ~rows.phantom}
     for category, group in product([None, *Category], Group):
         members = category is None or rows.categories == category
         cells[cell_name(category, group)] = members & (rows.groups == group)
 
-    lower, upper = {}, {}
+    lower, by_object, upper, weights = {}, {}, {}, rows.object_weights(promised)
     for name, members in cells.items():
         if (risky := members & promised).any():
             lower[name] = LowerTail.of(scores[risky], individuals[risky])
-            if lower[name].tracks >= UPPER_TRACKS / (1 + 3 * name.startswith(ALL)):
+            if not rows.phantom[risky].any():
+                by_object[name] = LowerTail.of(scores[risky], individuals[risky], weights[risky])
+            if lower[name].tracks >= (FEWEST if name.startswith(ALL) else AMPLE):
                 upper[name] = precision_threshold(rows.logits[members], rows.truth[members])
 
     margins = {}
@@ -44,28 +74,21 @@ def _sample(rows: Outcomes, origin: str, planned: bool) -> Sample:
     for name, error in zip(MARGINS, errors, strict=True):
         if (known := rows.detected & np.isfinite(error)).any():
             margins[name] = LowerTail.of(-error[known].astype(float), individuals[known])
-    return Sample(origin=origin, planned=planned, lower=lower, upper=upper, margins=margins)
+    margins = {} if origin == "hindsight" else margins  # its positions are the tracker's own
+    tails = {"lower": lower, "lower_by_object": by_object, "margins": margins}
+    return Sample(origin=origin, planned=planned, upper=upper, **tails)
 
 
-def combine(
-    outcomes: Mapping[str, Outcomes], before: Sequence[Sample]
-) -> tuple[list[Sample], list[Sample]]:
-    """Samples for the outcomes of each origin, and what is kept of an earlier calibration.
+def kept_beside(fitted: Sequence[Sample], before: Sequence[Sample]) -> list[Sample]:
+    """What is kept of an earlier calibration.
 
     Hindsight shares the detector's blind spots, so alone it replaces nothing. True labels replace
     all but the thresholds for phantoms, on which few drives have anything to say.
     """
-    fitted = []
-    for origin in sorted(outcomes, key=ORIGINS.index):
-        rows = outcomes[origin]
-        fitted += fit_samples(rows if rows.blind.all() else rows[~rows.blind], origin)
-    fitted = [
-        s.model_copy(update={"margins": {}}) if s.origin == "hindsight" else s for s in fitted
-    ]
-    if outcomes.keys() == {"hindsight"}:
-        return fitted, list(before)
+    if (origins := {each.origin for each in fitted}) == {"hindsight"}:
+        return list(before)
     phantom = Group.PHANTOM.name.lower()
     hidden = [(s, {n: tail for n, tail in s.lower.items() if n.endswith(phantom)}) for s in before]
-    bare: dict[str, object] = {"upper": {}, "margins": {}}
+    bare: dict[str, object] = {"lower_by_object": {}, "upper": {}, "margins": {}}
     kept = [s.model_copy(update={"lower": cells, **bare}) for s, cells in hidden if cells]
-    return fitted, [] if "generated" in outcomes else kept
+    return [] if "generated" in origins else kept

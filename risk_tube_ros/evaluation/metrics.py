@@ -39,11 +39,15 @@ def object_ratios(rows: Outcomes) -> Ratios:
     vulnerable, safe = VULNERABLE[rows.kinds], detected & ~in_view
     true_steps, right = truth.sum(1) * detected, (alarmed & truth).sum(1)
     bridged = (flagged & truth).sum(1) * ~detected  # covering a detector's miss costs nothing
+    once = rows.object_weights(risky)
     return {
         "coverage": (covered & risky, risky),
+        "object_coverage": (covered * once, once),
         "volume": (flagged.sum(1) - bridged, true_steps),
         "vehicle_coverage": (covered & risky & ~vulnerable, risky & ~vulnerable),
+        "vehicle_object_coverage": (covered * once * ~vulnerable, once * ~vulnerable),
         "vulnerable_coverage": (covered & risky & vulnerable, risky & vulnerable),
+        "vulnerable_object_coverage": (covered * once * vulnerable, once * vulnerable),
         "end_to_end_coverage": (covered & in_view, in_view),
         "false_alarm_rate": (flagged.any(1) & safe, safe),
         "risk_precision": (right, alarmed.sum(1)),

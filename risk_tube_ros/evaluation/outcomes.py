@@ -7,7 +7,7 @@ import numpy as np
 
 from risk_tube_ros.conformal.buffer_zones import BufferZones, groups_of
 from risk_tube_ros.evaluation.labels import NOBODY, Labels
-from risk_tube_ros.prediction.model import Prediction
+from risk_tube_ros.prediction.prediction import Prediction
 from risk_tube_ros.prediction.scene import Scene
 from risk_tube_ros.support.arrays import Array, Rows
 from risk_tube_ros.tubes.estimates import Estimates
@@ -32,6 +32,7 @@ class Outcomes(Rows):
     categories: Array  # predicted
     truth: Array  # (N, STEPS)
     logits: Array  # (N, STEPS)
+    tube_scores: Array  # (N, STEPS)
     states: Array  # (N, STEPS)
     ranges: Array  # m: true if known, else estimated
     ego_speeds: Array
@@ -71,6 +72,7 @@ class Outcomes(Rows):
             categories=categories,
             truth=labels.steps,
             logits=padded(prediction.logits.astype(np.float32), UNTRACKED),
+            tube_scores=padded(prediction.tube_scores.astype(np.float32), UNTRACKED),
             states=np.zeros(labels.steps.shape, np.int8),
             ranges=np.where(
                 np.isnan(labels.distances), padded(now.frenet.near_end), labels.distances
@@ -93,7 +95,19 @@ class Outcomes(Rows):
         """A number for each true object of each drive; phantoms count by their own id."""
         return (self.drives << 31) + np.where(self.actors == NOBODY, self.tracks, self.actors)
 
+    @property
+    def risky_objects(self) -> int:
+        """How many true objects are a risk in a frame in which they are detected."""
+        return len(np.unique(self.individuals[self.risky & self.detected]))
+
+    def object_weights(self, counted: Array) -> Array:
+        """Shares of the `counted` rows that sum to 1 for each true object; 0 for the others."""
+        _, index, frames = np.unique(self.individuals[counted], False, True, True)
+        weights = np.zeros(len(self))
+        weights[counted] = 1 / frames[index]
+        return weights
+
     def judged(self, zones: BufferZones) -> "Outcomes":
         """With the states that these zones give, before any smoothing."""
-        states = zones.states(self.logits, self.categories, self.groups)
+        states = zones.states(self.logits, self.tube_scores, self.categories, self.groups)
         return replace(self, states=(states * (self.tracks != NOBODY)[:, None]).astype(np.int8))

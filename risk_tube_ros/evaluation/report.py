@@ -10,7 +10,7 @@ from tabulate import tabulate
 
 from risk_tube_ros.evaluation.runs import Miss
 
-BRIEF = "coverage", "end_to_end_coverage", "volume", "false_alarm_rate"
+BRIEF = "coverage", "object_coverage", "end_to_end_coverage", "volume", "false_alarm_rate"
 COLUMNS = *BRIEF, "risk_precision", "risk_recall"
 WORST = 8
 

@@ -4,10 +4,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
+from zlib import crc32
 
 import cv2
 import numpy as np
 
+from risk_tube_ros.conformal.calibration import open_model
 from risk_tube_ros.conformal.hindsight import trusted
 from risk_tube_ros.drawing import palette, pen
 from risk_tube_ros.drawing.overlay import annotated, scale_of
@@ -15,15 +17,17 @@ from risk_tube_ros.drives.drive import Drive, Truth
 from risk_tube_ros.drives.settings import DriveSettings
 from risk_tube_ros.drives.sources import open_drive, with_detections
 from risk_tube_ros.ego.motion import EgoEstimator
+from risk_tube_ros.evaluation.calibrate import Scored
 from risk_tube_ros.evaluation.labels import Labeller, Labels
 from risk_tube_ros.evaluation.outcomes import Outcomes
 from risk_tube_ros.geometry.risk import TICK, Sightings, Trajectory
 from risk_tube_ros.prediction.appearance import Encoder
-from risk_tube_ros.prediction.model import Model, RiskModel
+from risk_tube_ros.prediction.model import RiskModel
 from risk_tube_ros.prediction.window import Window, WindowBuilder
 from risk_tube_ros.sensing.frame import Frame
 from risk_tube_ros.sensing.validation import Validator, ValidFrame
 from risk_tube_ros.settings import TubeSettings
+from risk_tube_ros.simulation.planners import PlanKind, Planner
 from risk_tube_ros.support.arrays import Array
 from risk_tube_ros.support.errors import InputError
 from risk_tube_ros.tracking.tracker import Tracker
@@ -34,7 +38,7 @@ TOO_SHORT = "no frame has both an object and 4 s of drive after it: name longer 
 WARM_UP = 1.0  # s at a drive's start that are not measured, since the window is still filling
 SPACING = 0.1  # s between the frames that a calibration is fitted to
 
-model_named = cache(Model)
+model_of = cache(open_model)
 
 
 def labelled_drive(
@@ -46,18 +50,21 @@ def labelled_drive(
         return drive
     if not hindsight:
         raise InputError(
-            f"{path} has no labels: name generated drives, KITTI, MCR, "
+            f"{path} has no labels: name generated drives, KITTI, MCR, a CSV of tracks, "
             "or a bag with an ObjectArray topic"
         )
     truth = cache(partial(truth_in_hindsight, drive, settings))
     return replace(drive, truth=truth, origin="hindsight")
 
 
-def with_true_plan(drive: Drive) -> Drive:
-    """As if a planner had published the path that was really driven."""
+def with_plan(drive: Drive, kind: PlanKind) -> Drive:
+    """As if a planner had published such plans, in the frames that have none."""
     assert drive.truth is not None
-    truth = drive.truth()
-    return drive.mapped(lambda frame: replace(frame, plan=frame.plan or truth.plan_at(frame.stamp)))
+    if kind is PlanKind.NONE:
+        return drive
+    seed = crc32(drive.name.encode())
+    planner = Planner.random(np.random.default_rng(seed), kind)
+    return drive.mapped(planner.following(drive.truth().ego, seed))
 
 
 def windows(
@@ -119,12 +126,13 @@ class Miss:
     jpeg: bytes = b""
 
 
-def scored(settings: DriveSettings, path: Path) -> tuple[str, list[Outcomes]]:
-    """A drive's origin, and the network's raw outcomes on it: without a plan and with one."""
-    model = model_named(settings.model)
+def scored(settings: DriveSettings, path: Path) -> list[Scored]:
+    """The network's raw outcomes on a drive, with each kind of plan unless it is generated."""
+    model = model_of(settings)
     drive = labelled_drive(path, settings, bool(model.encoder), hindsight=True)
-    passes = [drive] if drive.origin == "generated" else [drive, with_true_plan(drive)]
-    return drive.origin, [rows for each in passes if (rows := raw_outcomes(each, settings, model))]
+    plans = [PlanKind.NONE] if drive.origin == "generated" else PlanKind
+    passes = {plan: raw_outcomes(with_plan(drive, plan), settings, model) for plan in plans}
+    return [Scored(drive.origin, path.parent, plan, rows) for plan, rows in passes.items() if rows]
 
 
 def raw_outcomes(drive: Drive, settings: TubeSettings, model: RiskModel) -> Outcomes | None:
@@ -134,12 +142,12 @@ def raw_outcomes(drive: Drive, settings: TubeSettings, model: RiskModel) -> Outc
 
 
 def measured(
-    settings: DriveSettings, plan: bool, path: Path
+    settings: DriveSettings, plan: PlanKind, path: Path
 ) -> tuple[Outcomes | None, Miss | None]:
     """What the whole pipeline publishes on a drive, and its worst miss."""
-    model = model_named(settings.model)
+    model = model_of(settings)
     drive = labelled_drive(path, settings, bool(model.encoder), hindsight=False)
-    return published_outcomes(with_true_plan(drive) if plan else drive, Pipeline(settings, model))
+    return published_outcomes(with_plan(drive, plan), Pipeline(settings, model))
 
 
 def published_outcomes(drive: Drive, pipeline: Pipeline) -> tuple[Outcomes | None, Miss | None]:

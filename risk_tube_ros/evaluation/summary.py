@@ -17,6 +17,7 @@ RANGES = [0, 10, 20, 40, np.inf]  # m
 SPEEDS = [0, 1, 5, 14, np.inf]  # m/s
 PROMISES = (0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95)
 FOLDS = 13
+HELD_OUT = "coverage", "object_coverage", "volume"
 Figures = dict[str, dict[str, float | None]]
 
 
@@ -41,7 +42,7 @@ def summarise(rows: Outcomes, calibration: Calibration, coverage: float) -> dict
     overall |= metrics.metric_ratios(rows, margins)
     if len(np.unique(rows.drives)) > 2:
         held_out = metrics.object_ratios(held_out_states(rows, calibration, coverage))
-        overall |= {f"held_out_{name}": held_out[name] for name in ("coverage", "volume")}
+        overall |= {f"held_out_{name}": held_out[name] for name in HELD_OUT}
     parts: dict[str, dict[str, Outcomes | None]] = {
         "category": {each.name.lower(): rows[rows.categories == each] for each in Category},
         "class": {each.name.lower(): rows[rows.kinds == each] for each in Kind},
@@ -52,7 +53,7 @@ def summarise(rows: Outcomes, calibration: Calibration, coverage: float) -> dict
     return {
         "target_coverage": coverage,
         "drives": len(np.unique(rows.drives)),
-        "risky_objects": _risky_objects(rows),
+        "risky_objects": rows.risky_objects,
         "overall": figures(overall, rows.drives),
         "by": {
             title: {
@@ -88,13 +89,9 @@ def held_out_states(rows: Outcomes, calibration: Calibration, coverage: float) -
 
 def _part(rows: Outcomes) -> dict[str, Any]:
     return {
-        "risky_objects": _risky_objects(rows),
+        "risky_objects": rows.risky_objects,
         **figures(metrics.object_ratios(rows), rows.drives),
     }
-
-
-def _risky_objects(rows: Outcomes) -> int:
-    return len(np.unique(rows.individuals[rows.risky & rows.detected]))
 
 
 def _bands(

@@ -38,6 +38,7 @@ def monitors(model: RiskModel, calibrator: OnlineCalibrator) -> list[Monitor]:
         lambda now: Reason.BOXES_DROPPED.when(now.frame.dropped_boxes),
         lambda now: Reason.NO_IMAGE.when(model.encoder and not now.appearance),
         lambda now: IMAGE_REASONS.get(now.frame.source.report.fault, Reason.NONE),
+        lambda _: Reason.OLD_CALIBRATION.when(calibrator.outdated),
         stopping_distance,
         samples,
         late_boxes,

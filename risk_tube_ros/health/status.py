@@ -37,6 +37,7 @@ class Reason(IntFlag):
     MISFIT_BOXES = 2097152
     MISFIT_CLASSES = 4194304
     WRONG_MOUNTING = 8388608
+    OLD_CALIBRATION = 16777216
 
     def when(self, condition: object) -> "Reason":
         return self if condition else Reason.NONE
@@ -79,4 +80,5 @@ TEXTS = {
     Reason.MISFIT_BOXES: "the boxes are not in the camera's pixels: set network_width",
     Reason.MISFIT_CLASSES: "the classes do not fit their boxes: publish names, or set classes",
     Reason.WRONG_MOUNTING: "the camera does not look where its mounting says: check pitch and yaw",
+    Reason.OLD_CALIBRATION: "the calibration is from another release: run `risk-tube calibrate`",
 }

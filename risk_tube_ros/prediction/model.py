@@ -1,47 +1,41 @@
 """Risk models: the interface, and the ONNX network in a model folder."""
 
-from dataclasses import dataclass, fields
 from functools import partial
 from pathlib import Path
 from typing import Literal, Protocol
 
 import numpy as np
+from pydantic import Field
 
-from risk_tube_ros.geometry.risk import STEPS
+from risk_tube_ros.geometry.risk import STEPS, Category
 from risk_tube_ros.prediction.appearance import Encoder
 from risk_tube_ros.prediction.features import FIRST_RELEASE, FeatureNames
-from risk_tube_ros.prediction.window import Window
-from risk_tube_ros.support.arrays import Array, Rows
+from risk_tube_ros.prediction.prediction import NOTHING, Prediction
+from risk_tube_ros.prediction.window import Window, input_shapes
 from risk_tube_ros.support.errors import InputError
 from risk_tube_ros.support.files import PACKAGE, Stored, digest
-from risk_tube_ros.support.sessions import Session, placed
+from risk_tube_ros.support.sessions import Feeds, Session, placed
 
 SHIPPED = PACKAGE / "models"
 MANIFEST, NETWORK, WEIGHTS = "model.json", "network.onnx", "weights.safetensors"
 ENCODER, CALIBRATION, CARD = "encoder.onnx", "calibration.json", "README.md"
-USUAL_OBJECTS = 20  # that `auto` times a network with
+USUAL_OBJECTS = 20  # that a network is tried and timed with
+OUTPUTS = {  # the shape of each for one object; only the first is needed
+    "logits": (STEPS,),
+    "categories": (len(Category),),
+    "regions": (STEPS, 4),
+    "approach": (4,),
+    "tube_scores": (STEPS,),
+}
 Variant = Literal["kinematic", "visual"]
 
 
 class Manifest(Stored):
     FORMAT = 2
 
-    variant: Variant
-    hashes: dict[str, str]  # of each ONNX file
+    variant: Variant = "kinematic"
+    hashes: dict[str, str] = Field(default_factory=dict)  # of each ONNX file
     features: FeatureNames = FIRST_RELEASE
-
-
-@dataclass(frozen=True)
-class Prediction(Rows):
-    logits: Array  # (N, STEPS)
-    categories: Array  # (N,) Category
-    regions: Array  # (N, STEPS, 4) correction along and across the line of sight, and spreads
-    approach: Array  # (N, 4) correction of the gap and of the closing speed, and their spreads
-
-
-NOTHING = Prediction(
-    np.zeros((0, STEPS)), np.zeros(0, int), np.zeros((0, STEPS, 4)), np.zeros((0, 4))
-)
 
 
 class RiskModel(Protocol):
@@ -63,16 +57,32 @@ def model_folder(name: str) -> Path:
     )
 
 
+def shipped_with(network_hash: str) -> Path | None:
+    """The shipped model that has this network, also if a later one has replaced it."""
+    manifests = sorted(SHIPPED.glob(f"*/{MANIFEST}"))
+    return {Manifest.load(each).hashes[NETWORK]: each.parent for each in manifests}.get(
+        network_hash
+    )
+
+
 class Model:
+    """docs/training.md gives the inputs and outputs that its network may have."""
+
     def __init__(self, name: str, provider: str = "cpu") -> None:
         self.folder = model_folder(name)
         self.manifest = Manifest.load(self.folder / MANIFEST)
         if unknown := self.manifest.features.unknown:
             raise InputError(f"{self.folder} takes the feature {unknown[0]}: upgrade risk_tube_ros")
-        self._network = _network(self._verified(NETWORK), provider)
         visual = self.manifest.variant == "visual"
+        self.hash = digest(path := self._verified(NETWORK))
         self.encoder = Encoder(self._verified(ENCODER), provider) if visual else None
-        self.hash = self.manifest.hashes[NETWORK]
+        on_cpu = Session(path)
+        outputs = enumerate(on_cpu.onnx.get_outputs())
+        self._outputs = [(each.name, at) for at, each in outputs if each.name in OUTPUTS]
+        feeds = _tried(on_cpu, input_shapes(self.manifest.features, USUAL_OBJECTS, visual), path)
+        # TF32 would move the scores, and TensorRT build an engine for each number of objects.
+        on_gpu = partial(Session, path, "cuda", cuda={"use_tf32": 0})
+        self._network, self._inputs = placed(provider, on_cpu, on_gpu, feeds), tuple(feeds)
 
     @property
     def provider(self) -> str:
@@ -81,25 +91,36 @@ class Model:
     def predict(self, window: Window) -> Prediction:
         if not len(window.now.tracks):  # ONNX Runtime aborts on an LSTM without rows
             return NOTHING
-        self._network.run(window.inputs(self.manifest.features, bool(self.encoder)))
-        outputs = [self._network.output(index) for index in range(len(fields(Prediction)))]
-        if not all(np.isfinite(output).all() for output in outputs):
+        inputs = window.inputs(self.manifest.features, bool(self.encoder))
+        self._network.run({name: inputs[name] for name in self._inputs})
+        outputs = {name: self._network.output(at).astype(float) for name, at in self._outputs}
+        if not all(np.isfinite(each).all() for each in outputs.values()):
             raise FloatingPointError("the network's output is not finite")
-        logits, categories, regions, approach = (output.astype(float) for output in outputs)
-        return Prediction(logits, categories.argmax(1), regions, approach)
+        if "categories" in outputs:
+            outputs["categories"] = outputs["categories"].argmax(1)
+        return Prediction.of(window.now, **outputs)
 
     def _verified(self, name: str) -> Path:
         path = self.folder / name
-        if not path.is_file() or digest(path) != self.manifest.hashes.get(name):
+        if not path.is_file() or self.manifest.hashes.get(name) not in (None, digest(path)):
             raise InputError(f"{path} is missing or damaged: restore it, or train the model again")
         return path
 
 
-def _network(path: Path, provider: str) -> Session:
-    on_cpu = Session(path)
-    feeds = {
-        each.name: np.ones([n if isinstance(n, int) else USUAL_OBJECTS for n in each.shape], "f4")
-        for each in on_cpu.onnx.get_inputs()
-    }
-    # TF32 would move the scores, and TensorRT build an engine for each number of objects.
-    return placed(provider, on_cpu, partial(Session, path, "cuda", cuda={"use_tf32": 0}), feeds)
+def _tried(network: Session, shapes: dict[str, tuple[int, ...]], path: Path) -> Feeds:
+    """Inputs on which the network has given outputs of the right shapes."""
+    taken = [each.name for each in network.onnx.get_inputs()]
+    feeds = {name: np.ones(shapes[name], np.float32) for name in taken if name in shapes}
+    try:
+        network.run(feeds)
+    except Exception as error:  # ONNX Runtime's errors share no narrower base
+        offered = ", ".join(f"{name} {list(shape)}" for name, shape in shapes.items())
+        raise InputError(
+            f"{path} must take some of {offered} as float32, for any number of objects in place "
+            f"of {USUAL_OBJECTS}: check it against {MANIFEST} ({error})"
+        ) from None
+    given = {x.name: network.output(at).shape for at, x in enumerate(network.onnx.get_outputs())}
+    for name, shape in OUTPUTS.items():
+        if name in {"logits", *given} and given.get(name) != (USUAL_OBJECTS, *shape):
+            raise InputError(f"{path} must give {name} of the shape {['objects', *shape]}")
+    return feeds

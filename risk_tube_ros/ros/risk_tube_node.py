@@ -20,11 +20,11 @@ from vision_msgs.msg import Detection2DArray
 from visualization_msgs.msg import MarkerArray
 
 from risk_tube_msgs.msg import ImageReport, RiskFeedback, RiskTubeArray
+from risk_tube_ros.conformal.calibration import open_model
 from risk_tube_ros.conformal.state_store import StateStore
 from risk_tube_ros.drawing.overlay import annotated
 from risk_tube_ros.geometry.risk import STEPS
 from risk_tube_ros.health.status import TEXTS, Reason, Status
-from risk_tube_ros.prediction.model import Model
 from risk_tube_ros.ros import outputs
 from risk_tube_ros.ros.base import SettingsNode, Silence
 from risk_tube_ros.ros.detection_array import DetectionArray
@@ -74,7 +74,7 @@ class RiskTubeNode(SettingsNode[RiskNodeSettings]):
 
     def __init__(self) -> None:
         super().__init__("risk_tube_node", RiskNodeSettings)
-        self._model = Model(self.settings.model, self.settings.provider)
+        self._model = open_model(self.settings)
         self._pipeline = Pipeline(self.settings, self._model)
         self._assembler = Assembler(self.settings)
         self._pipeline.warm_up()

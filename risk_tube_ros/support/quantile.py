@@ -23,12 +23,14 @@ class LowerTail(Record):
         return values
 
     @classmethod
-    def of(cls, values: Array, tracks: Array) -> "LowerTail":
-        exact = np.quantile(values.astype(float), LEVELS, method="inverted_cdf")
-        quantiles = np.floor(exact * 1e3) / 1e3
+    def of(cls, values: Array, tracks: Array, weights: Array | None = None) -> "LowerTail":
+        order = values.argsort()
+        shares = (np.ones(len(order)) if weights is None else weights[order]).cumsum()
+        exact = values[order[shares.searchsorted(LEVELS * shares[-1] - 1e-9)]]
+        quantiles = np.floor(exact.astype(float) * 1e3) / 1e3
         return cls(tracks=len(np.unique(tracks)), quantiles=quantiles.tolist())
 
-    def bound(self, coverage: float, tracks: int | None = None) -> float:
+    def bound(self, coverage: float, tracks: float | None = None) -> float:
         """A lower bound on a new value, with probability `coverage`; -inf with too few tracks.
 
         The frames of one track are not independent, so the finite-sample correction counts tracks:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from risk_tube_ros.geometry.road_users import Kind
-from risk_tube_ros.prediction.model import Prediction
+from risk_tube_ros.prediction.prediction import Prediction
 from risk_tube_ros.prediction.scene import Scene
 from risk_tube_ros.support.arrays import Array, Rows
 

@@ -8,6 +8,7 @@ from operator import or_
 
 import numpy as np
 
+from risk_tube_ros.conformal.calibration import open_model
 from risk_tube_ros.conformal.online import OnlineCalibrator
 from risk_tube_ros.detection.extension import Extension, box_features, extended
 from risk_tube_ros.ego.motion import EgoEstimator
@@ -15,7 +16,8 @@ from risk_tube_ros.geometry.camera import Camera
 from risk_tube_ros.geometry.risk import corridor_length
 from risk_tube_ros.health.monitors import monitors, valid_range
 from risk_tube_ros.health.status import Reason, Status
-from risk_tube_ros.prediction.model import Model, Prediction, RiskModel
+from risk_tube_ros.prediction.model import RiskModel
+from risk_tube_ros.prediction.prediction import Prediction
 from risk_tube_ros.prediction.window import Window, WindowBuilder
 from risk_tube_ros.sensing.findings import FOLLOWED
 from risk_tube_ros.sensing.frame import NANO, Detections, Frame
@@ -49,7 +51,7 @@ class Pipeline:
         self, settings: TubeSettings | None = None, model: RiskModel | None = None
     ) -> None:
         self.settings = settings = settings or TubeSettings()
-        self.model = model or Model(settings.model, settings.provider)
+        self.model = model or open_model(settings)
         self.calibrator = OnlineCalibrator(self.model, settings.calibration)
         self.decision: Decision | None = None
         self._validator, self._ego, self._tracker = Validator(), EgoEstimator(), Tracker()
@@ -79,7 +81,7 @@ class Pipeline:
             window = self._windows.update(valid, motion, tracks, settings)
             now, prediction = window.now, self.model.predict(window)
             states = with_certain_risks(self.calibrator.states(now, prediction), now)
-            states = self._hold.apply(merge_phantoms(states, now), prediction.logits, now)
+            states = self._hold.apply(merge_phantoms(states, now), prediction.tube_scores, now)
             self.calibrator.update(now, prediction, states)
             reasons = reduce(or_, (monitor(now) for monitor in self._monitors))
             self.decision = Decision(window, prediction, Estimates.of(now, prediction), states)

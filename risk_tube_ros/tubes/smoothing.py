@@ -16,12 +16,12 @@ FRESH = 2.0  # s for which a track counts as just come out
 
 
 class Hold:
-    """Keeps a tube's likeliest step ambiguous for a while after its scores have fallen."""
+    """Keeps a tube's best step ambiguous for a while after its scores have fallen."""
 
     def __init__(self) -> None:
         self._ids, self._since = np.zeros(0, int), np.zeros(0)
 
-    def apply(self, states: Array, logits: Array, now: Scene) -> Array:
+    def apply(self, states: Array, tube_scores: Array, now: Scene) -> Array:
         ids, flagged = now.tracks.ids, states.any(1)
         index, known = lookup(ids, self._ids)
         since = np.full(len(ids), np.inf)
@@ -35,7 +35,7 @@ class Hold:
 
         held = np.flatnonzero(~flagged & (since < now.settings.hold + TICK) & ~now.tracks.phantom)
         states = states.copy()
-        states[held, logits[held].argmax(1)] = State.AMBIGUOUS.value
+        states[held, tube_scores[held].argmax(1)] = State.AMBIGUOUS.value
         return states
 
 
