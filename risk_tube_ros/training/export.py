@@ -8,14 +8,13 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
-from risk_tube_ros.geometry.risk import STEPS
-from risk_tube_ros.prediction.appearance import INPUT_SIZE, LOOK_FEATURES, SCENE_SHAPE
-from risk_tube_ros.prediction.window import AGES
+from risk_tube_ros.prediction.appearance import INPUT_SIZE
+from risk_tube_ros.prediction.model import OUTPUTS
+from risk_tube_ros.prediction.window import input_shapes
 from risk_tube_ros.training.network import RiskNetwork
 from risk_tube_ros.training.vision import FrameEncoder
 
 OPSET = 17
-OUTPUTS = ["logits", "categories", "regions", "approach"]
 
 
 def export(
@@ -51,16 +50,10 @@ class _OneWindow(nn.Module):
 
 
 def export_network(network: RiskNetwork, path: Path) -> None:
-    inputs = {
-        "objects": torch.ones(2, len(AGES), len(network.features.objects)),
-        "ego": torch.ones(1, len(AGES), len(network.features.ego)),
-        "steps": torch.ones(2, STEPS, len(network.features.steps)),
-    }
-    if network.sight:
-        inputs["looks"] = torch.ones(2, len(AGES), LOOK_FEATURES)
-        inputs["clip"] = torch.ones(1, len(AGES), *SCENE_SHAPE)
+    shapes = input_shapes(network.features, 2, bool(network.sight))
+    inputs = {name: torch.ones(shape) for name, shape in shapes.items()}
     axes = {name: {0: "objects"} for name in [*inputs, *OUTPUTS] if name not in ("ego", "clip")}
-    export(_OneWindow(network), inputs, OUTPUTS, axes, path)
+    export(_OneWindow(network), inputs, list(OUTPUTS), axes, path)
 
 
 def export_encoder(backbone: nn.Module, path: Path) -> None:

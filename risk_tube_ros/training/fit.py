@@ -17,7 +17,7 @@ from risk_tube_ros.training.examples import Examples
 from risk_tube_ros.training.losses import total_loss
 from risk_tube_ros.training.network import Batch, Outputs, RiskNetwork
 
-BATCH = 96  # frames
+BATCH = 160  # frames
 LEARNING_RATE = 4e-3
 WEIGHT_DECAY = 0.05
 
@@ -68,9 +68,7 @@ class Training(lightning.LightningModule):
         return loss
 
     def configure_optimizers(self) -> Any:
-        optimizer = torch.optim.AdamW(
-            self.parameters(), self.rate, weight_decay=WEIGHT_DECAY, fused=True
-        )
+        optimizer = torch.optim.AdamW(self.parameters(), self.rate, weight_decay=WEIGHT_DECAY)
         steps = max(int(self.trainer.estimated_stepping_batches), 20)
         schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, self.rate, steps, pct_start=0.15)
         return [optimizer], [{"scheduler": schedule, "interval": "step"}]
@@ -85,6 +83,7 @@ def fit(
     torch.set_flush_denormal(True)
     trainer = lightning.Trainer(
         logger=False,
+        gradient_clip_val=1.0,  # a brief risk's weight is large
         enable_model_summary=False,
         enable_checkpointing=checkpoints is not None,
         callbacks=[ModelCheckpoint(checkpoints, "{epoch:04}")] if checkpoints else [],

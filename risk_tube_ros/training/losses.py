@@ -5,7 +5,10 @@ from torch import Tensor
 from torch.nn import functional
 
 from risk_tube_ros.training.network import Batch, Outputs
+from risk_tube_ros.training.paths import path_loss
 
+TUBE_WEIGHT = 0.1
+PATH_WEIGHT = 0.03
 CATEGORY_WEIGHT = 0.03
 METRIC_WEIGHT = 0.03
 ALIGNMENT_WEIGHT = 0.003
@@ -37,9 +40,22 @@ def spread_loss(estimate: Tensor, errors: Tensor) -> Tensor:
     return (cost * known).sum() / known.sum().clamp(min=1)
 
 
+def tube_loss(scores: Tensor, truth: Tensor, weights: Tensor) -> Tensor:
+    """A cost for each step that is flagged, and each object's weight if it misses a true one.
+
+    It is the integral over all thresholds of a tube's volume and its weighted misses. So at its
+    least, a step's score is the log of the coverage that it buys for its volume.
+    """
+    weakest = scores.masked_fill(truth == 0, 30).amin(1)
+    return (functional.softplus(scores).sum(1) + weights * functional.softplus(-weakest)).mean()
+
+
 def total_loss(outputs: Outputs, batch: Batch, alignment: bool = True) -> Tensor:
     truth, categories = batch["truth"], batch["categories"]
     loss = functional.binary_cross_entropy_with_logits(outputs.logits, truth)
+    loss = loss + TUBE_WEIGHT * tube_loss(outputs.tube_scores, truth, batch["weights"])
+    if outputs.paths is not None:
+        loss = loss + PATH_WEIGHT * path_loss(outputs.paths, batch["path"])
     loss = loss + CATEGORY_WEIGHT * functional.cross_entropy(outputs.categories, categories)
     loss = loss + METRIC_WEIGHT * spread_loss(outputs.regions, batch["region_errors"])
     loss = loss + METRIC_WEIGHT / 2 * spread_loss(outputs.approach, batch["approach_errors"])

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from risk_tube_ros.geometry.risk import Category
 from risk_tube_ros.prediction.features import FeatureNames
+from risk_tube_ros.training.paths import NEEDS, SUMMARY, PathHypotheses
 from risk_tube_ros.training.vision import Sight
 
 WIDTH = 64
@@ -15,13 +16,15 @@ Batch = dict[str, Tensor]
 
 
 class Outputs(NamedTuple):
-    """See prediction.model.Prediction."""
+    """See Prediction."""
 
     logits: Tensor
     categories: Tensor  # (N, len(Category)) logits
     regions: Tensor
     approach: Tensor
+    tube_scores: Tensor
     nodes: Tensor  # (N, 3, WIDTH) after message passing, for the alignment loss
+    paths: Tensor | None  # (frames, hypotheses) log-probabilities
 
 
 def mlp(*widths: int) -> nn.Sequential:
@@ -45,6 +48,9 @@ class RiskNetwork(nn.Module):
         # carries the network over from generated scenes to real ones.
         self.step_encoder = nn.Linear(len(features.steps), WIDTH)
         self.step_head = mlp(WIDTH, WIDTH, 5)
+        self.tube_head = mlp(WIDTH, WIDTH // 2, 1)
+        self.paths = PathHypotheses(features, WIDTH) if NEEDS in features.objects else None
+        self.path_encoder = nn.Linear(SUMMARY, WIDTH, bias=False)
         self.sight = Sight(WIDTH) if visual else None
 
     def forward(
@@ -57,16 +63,22 @@ class RiskNetwork(nn.Module):
         frames: Tensor | None = None,
     ) -> Outputs:
         """Takes Window.inputs(), or a batch of them with each object's index into `ego`."""
+        newest = {"objects": objects[:, -1], "ego": ego[:, -1], "steps": steps}
         nodes, ego = self.object_encoder(objects), self.ego_encoder(ego)
         if self.sight:
             appearance, scene = self.sight(looks, clip)
             nodes, ego = nodes + appearance, ego + scene
-        nodes = self.pass_messages(nodes, ego, objects, frames)
-        return self.heads(self.summarise(nodes), steps, nodes)
+        nodes, context = self.pass_messages(nodes, ego, objects, frames)
+        steps, paths = self.step_encoder(steps), None
+        if self.paths:
+            paths, meaning = self.paths(nodes[:, -1], context[:, -1], newest, frames)
+            steps = steps + self.path_encoder(meaning)
+        return Outputs(*self.heads(self.summarise(nodes), steps), nodes, paths)
 
     def pass_messages(
         self, nodes: Tensor, ego: Tensor, objects: Tensor, frames: Tensor | None
-    ) -> Tensor:
+    ) -> tuple[Tensor, Tensor]:
+        """The objects' new nodes, and the ego's."""
         column = self.features.objects.index
         present = objects[..., column("present"), None].sign()
         real = present - objects[..., column("phantom"), None].sign()  # phantoms send no messages
@@ -77,19 +89,23 @@ class RiskNetwork(nn.Module):
             heard = message.sum(0, keepdim=True)
         else:
             heard = message.new_zeros(len(ego), *message.shape[1:]).index_add(0, frames, message)
-        reply = self.from_ego(torch.cat([ego, heard[..., 1:] / (1 + heard[..., :1])], -1))
-        reply = reply if frames is None else reply.index_select(0, frames)
-        return (nodes + self.update((nodes + reply).relu())) * present
+        ego = self.from_ego(torch.cat([ego, heard[..., 1:] / (1 + heard[..., :1])], -1))
+        reply = ego if frames is None else ego.index_select(0, frames)
+        return (nodes + self.update((nodes + reply).relu())) * present, ego
 
     def summarise(self, nodes: Tensor) -> Tensor:
         return torch.cat([self.memory(nodes)[0][:, -1], nodes[:, -1]], -1)
 
-    def heads(self, summary: Tensor, steps: Tensor, nodes: Tensor) -> Outputs:
+    def heads(
+        self, summary: Tensor, steps: Tensor
+    ) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor]:
         per_object = self.object_head(summary)
-        hidden = self.context(summary)[:, None] + self.step_encoder(steps)
-        per_step = self.step_head(hidden.relu())
+        hidden = (self.context(summary)[:, None] + steps).relu()
+        per_step = self.step_head(hidden)
         regions, approach = _with_spreads(per_step[..., 1:]), _with_spreads(per_object[:, -4:])
-        return Outputs(per_step[..., 0], per_object[:, :-4], regions, approach, nodes)
+        logits = per_step[..., 0]
+        tube_scores = logits + self.tube_head(hidden)[..., 0]
+        return logits, per_object[:, :-4], regions, approach, tube_scores
 
 
 def _with_spreads(raw: Tensor) -> Tensor:
