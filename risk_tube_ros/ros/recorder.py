@@ -17,13 +17,20 @@ from risk_tube_ros.drives.topics import REPORT, TYPES, TopicChoice
 from risk_tube_ros.drives.video_topics import FFMPEG_PACKET, FOXGLOVE_VIDEO
 from risk_tube_ros.ros.inputs import Input, message_class
 from risk_tube_ros.sensing.compose import Message
+from risk_tube_ros.sensing.definitions import typestore
 from risk_tube_ros.support.errors import InputError
 
-DISCOVERY, SAMPLING = 1.5, 1.5  # s to find the topics, and to hear each once
+KNOWN = {REPORT}.union(*TYPES.values()) - {FFMPEG_PACKET, FOXGLOVE_VIDEO}
+CAMERAS = TYPES["image"] | TYPES["detections"]
+LOOKING = 0.25  # s between looks for new topics
+SETTLING = 1.5  # s without a new topic, or a first message on one, after which all are known
+PATIENCE = 6.0  # s instead, while there is no camera or a topic has not been heard
+LONGEST_SEARCH = 30.0  # s
 
 
 def record(path: Path, settings: DriveSettings, seconds: float) -> set[str]:
     """Write a bag. Returns notes on the topics that were left out."""
+    typestore()  # the bag needs it, and making it must not use up the seconds
     rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
     recorder = _Recorder()
     try:
@@ -45,15 +52,7 @@ class _Recorder(Node):
         self._sampling = True
 
     def choose(self, settings: DriveSettings) -> TopicChoice:
-        list(self._spinning(DISCOVERY))
-        known = {REPORT}.union(*TYPES.values()) - {FFMPEG_PACKET, FOXGLOVE_VIDEO}
-        for topic, (kind, *_) in self.get_topic_names_and_types():
-            if kind in known and self.count_publishers(topic):
-                self._types[topic], static = kind, topic.endswith("_static")
-                hear = partial(self._hear, topic)
-                self._inputs[topic] = Input(self, topic, [message_class(kind)], hear, 100, static)
-                self._inputs[topic].match()
-        list(self._spinning(SAMPLING))
+        self._search()
         samples = dict(self._heard.values())
         try:
             types = {topic: self._types[topic] for topic in samples}
@@ -63,23 +62,44 @@ class _Recorder(Node):
             raise InputError(f"{error}. Silent topics: {silent}. Check ROS_DOMAIN_ID too") from None
 
     def messages(self, topics: set[str], seconds: float) -> Iterator[tuple[int, Message]]:
-        """From now on, after those that are latched."""
+        """From now on, after those that are latched. A topic that is not yet among them after
+        `seconds` gets PATIENCE more."""
         for topic in self._inputs.keys() - topics:
             self._inputs.pop(topic).close()
         latched = {topic for topic, each in self._inputs.items() if each.latched}
         self._heard = {key: each for key, each in self._heard.items() if each[0] in latched}
         self._sampling = False
-        for _ in self._spinning(seconds):
+        missing, end = set(topics), time.monotonic() + seconds
+        while time.monotonic() < end + (PATIENCE if missing else 0):
+            rclpy.spin_once(self, timeout_sec=0.05)
             heard, self._heard = self._heard, {}
             for topic, message in heard.values():
+                missing.discard(topic)
                 yield time.time_ns(), Message(topic, self._types[topic], serialize_message(message))
+
+    def _search(self) -> None:
+        """Listen to the topics as they are discovered, until nothing new comes."""
+        began = changed = time.monotonic()
+        progress, wait = (0, 0), PATIENCE
+        while time.monotonic() < min(changed + wait, began + LONGEST_SEARCH):
+            look = time.monotonic() + LOOKING
+            while time.monotonic() < look:
+                rclpy.spin_once(self, timeout_sec=0.05)
+            self._subscribe()
+            heard = [each.count > 0 for each in self._inputs.values()]
+            if progress != (len(heard), sum(heard)):
+                progress, changed = (len(heard), sum(heard)), time.monotonic()
+            wait = SETTLING if all(heard) and CAMERAS & set(self._types.values()) else PATIENCE
+
+    def _subscribe(self) -> None:
+        for topic, (kind, *_) in self.get_topic_names_and_types():
+            if kind in KNOWN and topic not in self._inputs and self.count_publishers(topic):
+                self._types[topic], static = kind, topic.endswith("_static")
+                hear = partial(self._hear, topic)
+                self._inputs[topic] = Input(self, topic, [message_class(kind)], hear, 100, static)
+        for each in self._inputs.values():
+            each.match()
 
     def _hear(self, topic: str, message: Any) -> None:
         newest_only = self._sampling and not topic.endswith("_static")
         self._heard[topic if newest_only else object()] = topic, message
-
-    def _spinning(self, seconds: float) -> Iterator[None]:
-        end = time.monotonic() + seconds
-        while time.monotonic() < end:
-            rclpy.spin_once(self, timeout_sec=0.05)
-            yield

@@ -93,21 +93,26 @@ def test_live_tubes_are_those_of_run(link, tubes, cli, tmp_path, change, setting
         assert link.until(entries)["plan"].startswith(plan)
 
 
-def test_doctor_listens_to_live_topics(link):
+@pytest.mark.parametrize("late", [False, True])
+def test_doctor_listens_to_live_topics(link, late):
+    """A late IMU appears once the doctor listens to the rest, and then sends every 2.5 s."""
     rig = replace(RIG, motion=("twist", "imu"), speed=0.5, yaw_rate=0.0)
     command = [sys.executable, "-m", "risk_tube_ros.cli.main", "doctor", "--live", "--seconds=1"]
     static = compose.serialised("tf_static", rig.static())
     link.node.create_publisher(TFMessage, "tf_static", QoSProfile(depth=1, **LATCHED)).publish(
         static.data
     )
-    first = rig.messages(0).items()
-    publishers = {
-        r: link.node.create_publisher(message_class(m.__msgtype__), r, 9) for r, m in first
-    }
+    publishers = {}
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as doctor:
-        for tick in range(600):
-            for each in rig.messages(tick / 20).items():
-                publishers[each[0]].publish(compose.serialised(*each).data)
+        for tick in range(1200):
+            for role, message in rig.messages(tick / 20).items():
+                slow = late and role == "imu"
+                if role not in publishers:
+                    if not slow or link.node.count_subscribers(f"{link.namespace}/twist"):
+                        kind = message_class(message.__msgtype__)
+                        publishers[role] = link.node.create_publisher(kind, role, 9)
+                elif not slow or tick % 50 == 0:
+                    publishers[role].publish(compose.serialised(role, message).data)
             link.pause(0.05)
             if doctor.poll() is not None:
                 break
