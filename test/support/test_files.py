@@ -15,7 +15,7 @@ def test_an_interrupted_write_leaves_the_old_file_and_no_litter(tmp_path):
 
 @pytest.mark.parametrize(
     ("text", "words"),
-    [('{"format": 2}', "newer release"), ('{"format": 1, "mod', "damaged"), ("[]", "damaged")],
+    [('{"format": 99}', "newer release"), ('{"format": 1, "mod', "damaged"), ("[]", "damaged")],
 )
 def test_a_newer_or_damaged_file_is_refused_by_name(tmp_path, text, words):
     (tmp_path / "state.json").write_text(text)

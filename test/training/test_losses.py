@@ -1,14 +1,20 @@
 import pytest
 import torch
 
-from risk_tube_ros.training.losses import alignment_loss
+from risk_tube_ros.training.losses import tube_loss
+
+pytestmark = pytest.mark.slow
 
 
-def test_the_alignment_loss_by_hand():
-    # Orthogonal at first and then alike. The first stays as it is, and the second turns once.
-    nodes = torch.tensor([[[1.0, 0], [1, 0], [1, 0]], [[0, 1], [1, 0], [1, 0]]])
-    same, other = torch.tensor([0, 0]), torch.tensor([0, 1])
-    assert alignment_loss(nodes, same, same) == pytest.approx(
-        ((0 - 1) ** 2 + (0 + 1) ** 2 + 1 + 1) / 4
-    )
-    assert alignment_loss(nodes, same, other) == alignment_loss(nodes, other, same) == 0
+def test_a_tube_score_is_the_log_of_the_coverage_that_a_step_buys_for_its_volume():
+    """One object in ten is a risk, in two steps; its misses weigh three times."""
+    truth = torch.zeros(10, 8)
+    truth[0, 2:4] = 1
+    scores = torch.zeros(8, requires_grad=True)
+    optimiser = torch.optim.Adam([scores], 0.03)
+    for _ in range(600):
+        optimiser.zero_grad()
+        tube_loss(scores.expand(10, 8), truth, torch.full([10], 3.0)).backward()
+        optimiser.step()
+    assert scores[2:4].exp().tolist() == pytest.approx([0.1 * 3 / 2] * 2, rel=0.1)
+    assert scores[truth[0] == 0].max() < -4
