@@ -204,6 +204,20 @@ def test_faults_on_the_topics_never_end_the_node_and_never_look_clear(link, tube
     assert node.poll() is None
 
 
+def test_damaged_detections_are_named_and_turn_the_tubes_stale(link, tubes):
+    node = started(link, tubes, options={"stderr": subprocess.PIPE, "text": True})
+    link.warm_up(frame := drive(STOPPED)[0], tubes)
+    link.until(lambda: tubes[-1].status == RiskTubeArray.STALE)
+    tubes.clear()
+    *others, boxes = compose.messages_of(frame)
+    link.send([*others, boxes._replace(data=boxes.data[:40])])
+    link.pause(0.5)
+    assert {each.status for each in tubes} == {RiskTubeArray.STALE}
+    assert link.answer(frame, tubes).status == RiskTubeArray.OK
+    node.terminate()
+    assert "detections: the message ends too early" in node.communicate(timeout=30)[1]
+
+
 def test_markers_are_unique_framed_and_leave_nothing_behind(link, tubes):
     markers = link.collect("risk_tubes/markers", MarkerArray)
     started(link, tubes)
