@@ -37,7 +37,10 @@ def test_speeds_at_which_the_promise_does_not_hold(make_pipeline, speed, reason)
 def test_with_too_few_samples_nothing_is_clear(make_pipeline, tmp_path):
     shipped = Calibration.load(SHIPPED / "kinematic" / CALIBRATION)
     few = shipped.samples[0].model_copy(
-        update={"lower": {"all/all": LowerTail.of(np.zeros(8), np.arange(8))}}
+        update={
+            "lower": {"all/all": LowerTail.of(np.zeros(8), np.arange(8))},
+            "lower_by_object": {},
+        }
     )
     shipped.model_copy(update={"samples": [few]}).save(tmp_path / "few.json")
     record = run(
