@@ -18,6 +18,7 @@ TOPICS = {
     "depth": ("depth", "Or a depth image's topic"),
     "depth_info": ("depth_info", "Its CameraInfo topic, unless it is registered to the image"),
     "plan": ("plan", "The planner's Path topic, if there is one"),
+    "turn_signal": ("turn_signal", "An Int8 or TurnIndicatorsReport topic, if there is one"),
     "detections": ("detections", "The Detection2DArray topic between the nodes"),
     "target_speed": ("target_speed", "Where the governor sends a Float64 for CARLA's agent"),
 }

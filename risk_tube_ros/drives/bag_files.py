@@ -71,14 +71,15 @@ def messages_in(path: Path, topics: Collection[str], notes: set[str]) -> Iterato
 def write_bag(
     path: Path, messages: Iterator[tuple[int, Message]], topics: Mapping[str, str]
 ) -> None:
-    """Write (stamp, message) pairs as an mcap bag folder, with the topic for each role."""
+    """Write (stamp, message) pairs as an mcap bag folder. A role's topic is by default its name."""
     bag = Writer(path, version=9, storage_plugin=StoragePlugin.MCAP)
     bag.set_compression(CompressionMode.STORAGE, CompressionFormat.ZSTD)
     with bag:
         connections = {}
         for stamp, (role, kind, data) in messages:
             if role not in connections:
-                connections[role] = bag.add_connection(topics[role], kind, typestore=typestore())
+                topic = topics.get(role, f"/{role}")
+                connections[role] = bag.add_connection(topic, kind, typestore=typestore())
             bag.write(connections[role], stamp, data)
 
 

@@ -36,5 +36,8 @@ class DriveSettings(DetectorSettings, TubeSettings):  # type: ignore[misc]
     """Likewise for a depth image, in a bag without a point cloud."""
     plan_topic: str | None = None
     """Likewise for Path."""
+    turn_signal_topic: str | None = None
+    """Likewise for the turn signal: Autoware's TurnIndicatorsReport, or an Int8. An Int8 is found
+    without this only on a topic named turn_signal."""
     objects_topic: str | None = None
     """Likewise for the ground truth, a derived_object_msgs/ObjectArray."""

@@ -5,6 +5,7 @@ from typing import Any
 
 from risk_tube_ros.drives.settings import DriveSettings
 from risk_tube_ros.drives.video_topics import FFMPEG_PACKET, FOXGLOVE_VIDEO
+from risk_tube_ros.sensing import turn_signal
 from risk_tube_ros.sensing.convert import frame_of
 from risk_tube_ros.sensing.images import REPUBLISH, is_depth
 from risk_tube_ros.support.errors import InputError
@@ -21,9 +22,11 @@ TYPES = {
     "plan": {"nav_msgs/msg/Path"},
     "points": {"sensor_msgs/msg/PointCloud2"},
     "depth": PICTURES,
+    "turn_signal": {turn_signal.PLAIN, *turn_signal.REPORTS},
     "objects": {"derived_object_msgs/msg/ObjectArray"},
 }
-OPTIONAL = {"twist", "imu", "tf", "points", "depth"}  # left out, with a note, if several fit
+# These are left out, with a note, if several fit.
+OPTIONAL = {"twist", "imu", "tf", "points", "depth", "turn_signal"}
 STAND_INS = {"twist": "odom", "imu": "odom", "depth": "points"}  # not looked for beside these
 REPORT = "risk_tube_msgs/msg/ImageReport"
 THEORA = "theora_image_transport/msg/Packet"
@@ -100,6 +103,8 @@ class TopicChoice:
             return [each for each in topics if not any(word in each for word in COMMANDS)]
         if role == "imu":
             return _preferring(topics, lambda topic: f"{topic}_raw" in topics)
+        if role == "turn_signal":
+            return [each for each in topics if not is_other_number(each, self._types[each])]
         if role == "tf":
             dynamic = [each for each in topics if not each.endswith("_static")]
             return _preferring(dynamic, lambda topic: topic.strip("/") == "tf")
@@ -138,6 +143,11 @@ class TopicChoice:
         for topic in _beside(chosen.get("depth", ""), infos):
             if topic != chosen.get("camera_info"):
                 chosen["depth_info"] = topic
+
+
+def is_other_number(topic: str, kind: str) -> bool:
+    """Whether it is an Int8 whose name does not say that it is the turn signal."""
+    return kind == turn_signal.PLAIN and topic.rpartition("/")[2] != "turn_signal"
 
 
 def _preferring(topics: list[str], preferred: Callable[[str], bool]) -> list[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
 
 from rclpy.node import Node
@@ -13,6 +14,11 @@ def message_class(kind: str) -> Any:
     """For a name such as sensor_msgs/msg/Image."""
     package, _, name = kind.split("/")
     return getattr(import_module(f"{package}.msg"), name)
+
+
+def importable(kind: str) -> bool:
+    """Whether the package of such a message is installed."""
+    return find_spec(kind.partition("/")[0]) is not None
 
 
 @contextmanager

@@ -13,14 +13,14 @@ from rclpy.signals import SignalHandlerOptions
 
 from risk_tube_ros.drives.bag_files import write_bag
 from risk_tube_ros.drives.settings import DriveSettings
-from risk_tube_ros.drives.topics import REPORT, TYPES, TopicChoice
+from risk_tube_ros.drives.topics import REPORT, TYPES, TopicChoice, is_other_number
 from risk_tube_ros.drives.video_topics import FFMPEG_PACKET, FOXGLOVE_VIDEO
-from risk_tube_ros.ros.inputs import Input, message_class
+from risk_tube_ros.ros.inputs import Input, importable, message_class
 from risk_tube_ros.sensing.compose import Message
 from risk_tube_ros.sensing.definitions import typestore
 from risk_tube_ros.support.errors import InputError
 
-KNOWN = {REPORT}.union(*TYPES.values()) - {FFMPEG_PACKET, FOXGLOVE_VIDEO}
+KNOWN = set(filter(importable, {REPORT}.union(*TYPES.values()) - {FFMPEG_PACKET, FOXGLOVE_VIDEO}))
 CAMERAS = TYPES["image"] | TYPES["detections"]
 LOOKING = 0.25  # s between looks for new topics
 SETTLING = 1.5  # s without a new topic, or a first message on one, after which all are known
@@ -52,7 +52,7 @@ class _Recorder(Node):
         self._sampling = True
 
     def choose(self, settings: DriveSettings) -> TopicChoice:
-        self._search()
+        self._search(settings)
         samples = dict(self._heard.values())
         try:
             types = {topic: self._types[topic] for topic in samples}
@@ -77,7 +77,7 @@ class _Recorder(Node):
                 missing.discard(topic)
                 yield time.time_ns(), Message(topic, self._types[topic], serialize_message(message))
 
-    def _search(self) -> None:
+    def _search(self, settings: DriveSettings) -> None:
         """Listen to the topics as they are discovered, until nothing new comes."""
         began = changed = time.monotonic()
         progress, wait = (0, 0), PATIENCE
@@ -85,14 +85,17 @@ class _Recorder(Node):
             look = time.monotonic() + LOOKING
             while time.monotonic() < look:
                 rclpy.spin_once(self, timeout_sec=0.05)
-            self._subscribe()
+            self._subscribe(settings)
             heard = [each.count > 0 for each in self._inputs.values()]
             if progress != (len(heard), sum(heard)):
                 progress, changed = (len(heard), sum(heard)), time.monotonic()
             wait = SETTLING if all(heard) and CAMERAS & set(self._types.values()) else PATIENCE
 
-    def _subscribe(self) -> None:
+    def _subscribe(self, settings: DriveSettings) -> None:
+        named = (settings.turn_signal_topic or "").strip("/")
         for topic, (kind, *_) in self.get_topic_names_and_types():
+            if is_other_number(topic, kind) and topic.strip("/") != named:
+                continue
             if kind in KNOWN and topic not in self._inputs and self.count_publishers(topic):
                 self._types[topic], static = kind, topic.endswith("_static")
                 hear = partial(self._hear, topic)

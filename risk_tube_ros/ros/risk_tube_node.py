@@ -14,6 +14,7 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import TwistStamped, TwistWithCovarianceStamped
 from nav_msgs.msg import Odometry, Path
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image, Imu, PointCloud2
+from std_msgs.msg import Int8
 from std_srvs.srv import Trigger
 from tf2_msgs.msg import TFMessage
 from vision_msgs.msg import Detection2DArray
@@ -28,13 +29,15 @@ from risk_tube_ros.health.status import TEXTS, Reason, Status
 from risk_tube_ros.ros import outputs
 from risk_tube_ros.ros.base import SettingsNode, Silence
 from risk_tube_ros.ros.detection_array import DetectionArray
+from risk_tube_ros.ros.inputs import importable, message_class
 from risk_tube_ros.ros.markers import markers_of
 from risk_tube_ros.sensing.assembler import Assembler
 from risk_tube_ros.sensing.convert import stamp_of
-from risk_tube_ros.sensing.findings import Verdict, plan_findings
+from risk_tube_ros.sensing.findings import Finding, Verdict, plan_findings
 from risk_tube_ros.sensing.frame import NANO, Detections, Frame
 from risk_tube_ros.sensing.images import is_compressed
 from risk_tube_ros.sensing.tuning import WAIT
+from risk_tube_ros.sensing.turn_signal import REPORTS
 from risk_tube_ros.settings import RiskNodeSettings
 from risk_tube_ros.support.errors import InputError
 from risk_tube_ros.support.providers import PROVIDERS
@@ -45,6 +48,7 @@ WATCHING = 0.05  # s between looks at the silence, and so between STALE messages
 GRACE = 0.15  # s by which a slow camera's frame may be late
 LONGEST_SILENCE = 1.0  # s
 SAVING = 2.0  # s
+SIGNAL_WATCHING = 0.5  # s between looks for the turn signal's publisher
 LIVE_WITHIN = 10.0  # s between a stamp and the wall clock; beyond it, the input is a replay
 LOGGED_FAILURES = 20  # distinct ones
 TF_TOPICS = {"tf": "/tf", "tf_static": "/tf_static"}
@@ -61,6 +65,7 @@ INPUTS: dict[str, tuple[Any, ...]] = {  # by the assembler's roles: the queue's 
     "points": (2, PointCloud2),
     "depth": (2, Image, CompressedImage),
     "depth_info": (1, CameraInfo),
+    "turn_signal": (10, Int8, *map(message_class, filter(importable, REPORTS))),
 }
 LEVELS = {
     Status.OK: DiagnosticStatus.OK,
@@ -70,7 +75,7 @@ LEVELS = {
 
 
 class RiskTubeNode(SettingsNode[RiskNodeSettings]):
-    OPTIONAL = ("twist", "imu", "points", "depth", "depth_info", *TF_TOPICS.values())
+    OPTIONAL = ("twist", "imu", "points", "depth", "depth_info", "turn_signal", *TF_TOPICS.values())
 
     def __init__(self) -> None:
         super().__init__("risk_tube_node", RiskNodeSettings)
@@ -103,6 +108,7 @@ class RiskTubeNode(SettingsNode[RiskNodeSettings]):
         self._deadline.cancel()
         self.every(WATCHING, self._watch)
         self.every(SAVING, self._save)
+        self.every(SIGNAL_WATCHING, self._watch_signal)
 
     def settings_changed(self) -> None:
         self._pipeline.settings = self._assembler.settings = self.settings
@@ -115,6 +121,8 @@ class RiskTubeNode(SettingsNode[RiskNodeSettings]):
             )
         captured = max(self.inputs[name].count for name in ("camera_info", "image"))
         findings = [*self._assembler.findings(), *plan_findings(Counter([last.plan]))]
+        if not (signal := self.inputs["turn_signal"]).count and self.count_publishers(signal.topic):
+            findings.append(Finding(Verdict.ASSUMED, "turn signal", signal.why_silent()))
         problems = [str(each) for each in findings if each.verdict is Verdict.PROBLEM]
         if problems and last.status is Status.OK:
             self.get_logger().warning("; ".join(problems), throttle_duration_sec=60)
@@ -191,6 +199,11 @@ class RiskTubeNode(SettingsNode[RiskNodeSettings]):
             frame_id = self._assembler.vehicle.frame_id
             why = self.inputs["detections"].why_silent()
             self._publish(self._pipeline.stale(0, Reason.NO_DETECTIONS, frame_id, why))
+
+    def _watch_signal(self) -> None:
+        """Silence says nothing of a signal that is published only on change."""
+        publishers = self.count_publishers(self.inputs["turn_signal"].topic)
+        self._assembler.turn_signal.set_published(publishers > 0)
 
     def _publish(self, result: Result, frame: Frame | None = None) -> None:
         for reason, name in (Reason.NO_CAMERA, "camera_info"), (Reason.NO_ODOMETRY, "odom"):

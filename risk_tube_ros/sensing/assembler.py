@@ -23,6 +23,7 @@ from risk_tube_ros.sensing.labels import class_names
 from risk_tube_ros.sensing.network_pixels import network_pixels
 from risk_tube_ros.sensing.plans import Plans
 from risk_tube_ros.sensing.scans import Scans
+from risk_tube_ros.sensing.turn_signal import TurnSignal
 from risk_tube_ros.sensing.vehicle import Vehicle
 from risk_tube_ros.settings import InputSettings
 from risk_tube_ros.support.arrays import Array
@@ -41,6 +42,7 @@ class Assembler:
         self._cameras: History[Camera | None] = History(64)
         self._images: History[Any] = History(1)
         self._plans, self._scans = Plans(self.vehicle), Scans(self.vehicle)
+        self.turn_signal = TurnSignal()
         self._check = ImageCheck() if checks_images else None
         self._own_reports: History[ImageReport] = History(REPORTS)
         self._reports: History[ImageReport] = History(REPORTS)  # the detector's
@@ -64,6 +66,7 @@ class Assembler:
             "points": self._scans.add,
             "depth": self._scans.add,
             "depth_info": self._scans.add_depth_info,
+            "turn_signal": self.turn_signal.add,
         }
 
     def add_camera_info(self, message: Any) -> None:
@@ -122,6 +125,7 @@ class Assembler:
             age=vehicle.lead(stamp),
             scan=self._scans.at(stamp, camera) if camera and self.settings.use_range else None,
             plan_fault=plan_fault,
+            turn_signal=self.turn_signal.at(stamp),
         )
 
     def findings(self) -> Iterator[Finding]:
@@ -137,6 +141,7 @@ class Assembler:
             yield from CameraPose(self.vehicle, stamp).findings()
         yield from self.vehicle.findings()
         yield from self._scans.findings()
+        yield from self.turn_signal.findings()
 
     def _report(self, stamp: int) -> ImageReport:
         given, own = _recent(self._reports, stamp), _recent(self._own_reports, stamp)

@@ -46,6 +46,8 @@ def messages_of(frame: Frame, jpeg_quality: int | None = None) -> Iterator[Messa
         yield serialised("odom", odometry(stamp, frame.ego, frame.frame_id, camera_x))
     if frame.plan:
         yield serialised("plan", path(stamp, frame.plan))
+    if frame.turn_signal is not None:
+        yield serialised("turn_signal", make("std_msgs/Int8", frame.turn_signal))
     if frame.image:
         yield serialised("image", image(stamp, frame.image(), jpeg_quality))
     if frame.detections is not None:

@@ -45,6 +45,7 @@ RISK_TUBE_MSGS = {
         "std_msgs/Header header", "uint8 fault", "float32 detector_scale", "float32 bonnet",
     ],
 }  # fmt: skip
+AUTOWARE_VEHICLE_MSGS = {"TurnIndicatorsReport": ["builtin_interfaces/Time stamp", "uint8 report"]}
 FFMPEG_MSGS = {
     "FFMPEGPacket": [
         "std_msgs/Header header", "int32 width", "int32 height", "string encoding", "uint64 pts",
@@ -66,6 +67,8 @@ def typestore() -> Typestore:
         vision_msgs=VISION_MSGS,
         derived_object_msgs=DERIVED_OBJECT_MSGS,
         risk_tube_msgs=RISK_TUBE_MSGS,
+        autoware_vehicle_msgs=AUTOWARE_VEHICLE_MSGS,
+        autoware_auto_vehicle_msgs=AUTOWARE_VEHICLE_MSGS,
         ffmpeg_image_transport_msgs=FFMPEG_MSGS,
         foxglove_msgs=FOXGLOVE_MSGS,
     )

@@ -31,6 +31,11 @@ OLD_TRANSFORM = 10 * NANO  # ns; a localiser that has been silent for longer has
 OLD_SCAN = NANO // 4  # ns between a scan and an image
 FARTHEST_POINT = 250.0  # m
 
+# The turn signal.
+BLINK = 0.8  # s for which a flashing lamp may be dark: one flash a second, lit for a third of it
+SIGNAL_REPEATS = 3  # of one value in a row show that it is published periodically
+SIGNAL_SILENCE, SIGNAL_PERIODS = 1.0, 3  # s, and periods: such a one is unknown after both
+
 # The image check's pace.
 LOOK_PERIOD = NANO // 5  # ns
 FAULT_AFTER = 0.5  # s of bad pictures; a wiper, or the exposure at a tunnel's mouth, takes less
