@@ -8,7 +8,7 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from tabulate import tabulate
 
-from risk_tube_ros.evaluation.runs import Miss
+from risk_tube_ros.evaluation.misses import Miss
 
 BRIEF = "coverage", "object_coverage", "end_to_end_coverage", "volume", "false_alarm_rate"
 COLUMNS = *BRIEF, "risk_precision", "risk_recall"

@@ -1,26 +1,26 @@
 """Evaluation runs: a model or the whole pipeline over a labelled drive."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 from zlib import crc32
 
-import cv2
 import numpy as np
 
 from risk_tube_ros.conformal.calibration import open_model
 from risk_tube_ros.conformal.hindsight import trusted
-from risk_tube_ros.drawing import palette, pen
-from risk_tube_ros.drawing.overlay import annotated, scale_of
+from risk_tube_ros.drawing.overlay import annotated
 from risk_tube_ros.drives.drive import Drive, Truth
 from risk_tube_ros.drives.settings import DriveSettings
 from risk_tube_ros.drives.sources import open_drive, with_detections
 from risk_tube_ros.ego.motion import EgoEstimator
 from risk_tube_ros.evaluation.calibrate import Scored
 from risk_tube_ros.evaluation.labels import Labeller, Labels
+from risk_tube_ros.evaluation.misses import Miss, WorstMiss
 from risk_tube_ros.evaluation.outcomes import Outcomes
 from risk_tube_ros.geometry.risk import TICK, Sightings, Trajectory
+from risk_tube_ros.health.status import Reason
 from risk_tube_ros.prediction.appearance import Encoder
 from risk_tube_ros.prediction.model import RiskModel
 from risk_tube_ros.prediction.window import Window, WindowBuilder
@@ -28,11 +28,9 @@ from risk_tube_ros.sensing.frame import Frame
 from risk_tube_ros.sensing.validation import Validator, ValidFrame
 from risk_tube_ros.settings import TubeSettings
 from risk_tube_ros.simulation.planners import PlanKind, Planner
-from risk_tube_ros.support.arrays import Array
 from risk_tube_ros.support.errors import InputError
 from risk_tube_ros.tracking.tracker import Tracker
 from risk_tube_ros.tubes.pipeline import Pipeline
-from risk_tube_ros.tubes.result import Result
 
 TOO_SHORT = "no frame has both an object and 4 s of drive after it: name longer drives"
 WARM_UP = 1.0  # s at a drive's start that are not measured, since the window is still filling
@@ -113,19 +111,6 @@ def truth_in_hindsight(drive: Drive, settings: TubeSettings) -> Truth:
     return Truth(Trajectory.of(stamps, egos), sightings, np.concatenate(boxes), hidden)
 
 
-@dataclass(frozen=True)
-class Miss:
-    """A drive's worst miss: the most true steps outside a tube, weighted by nearness."""
-
-    severity: float
-    drive: str
-    stamp: float
-    distance: float
-    truth: list[bool]
-    states: list[int]
-    jpeg: bytes = b""
-
-
 def scored(settings: DriveSettings, path: Path) -> list[Scored]:
     """The network's raw outcomes on a drive, with each kind of plan unless it is generated."""
     model = model_of(settings)
@@ -153,28 +138,20 @@ def measured(
 def published_outcomes(drive: Drive, pipeline: Pipeline) -> tuple[Outcomes | None, Miss | None]:
     assert drive.truth is not None
     labeller, settings, parts = Labeller(drive.truth(), WARM_UP), pipeline.settings, []
-    worst: tuple[Miss, Frame, Result, Array] | None = None
+    worst = WorstMiss(drive.name)
     for frame in drive.frames():
         result, decision = pipeline.process(frame), pipeline.decision
+        if result and result.reasons & Reason.FAILURE:
+            raise InputError(
+                f"{drive.name} cannot be measured, since its frame at {frame.stamp:.3f} s "
+                f"could not be processed: {result.detail}"
+            )
         if not result or not decision or not labeller.covers(frame):
             continue
         now = decision.window.now
         labels = labeller.label(now)
         parts.append(rows := Outcomes.of(drive.name, now, labels, decision.prediction))
-        rows.states[: len(decision.states)] = decision.states
-
-        missed = (rows.truth & (rows.states == 0)).sum(1)
-        severity = missed * rows.detected / (5 + np.abs(rows.ranges))
-        if np.nan_to_num(severity).max(initial=0) > (worst[0].severity if worst else 0):
-            row = rows[at := np.nanargmax(severity)]
-            steps = row.truth.tolist(), row.states.tolist()
-            miss = Miss(severity[at], drive.name, frame.stamp, float(row.ranges), *steps)
-            worst = miss, frame, result, labels.boxes[at]
-    return Outcomes.join(parts) if parts else None, _pictured(*worst, settings) if worst else None
-
-
-def _pictured(miss: Miss, frame: Frame, result: Result, box: Array, settings: TubeSettings) -> Miss:
-    assert frame.camera is not None
-    picture = annotated(frame, result, settings)
-    pen.rectangle(picture, box * scale_of(frame.camera), palette.TEXT, 3)
-    return replace(miss, jpeg=cv2.imencode(".jpg", picture)[1].tobytes())
+        if result.tubes is not None:  # a STALE frame publishes none
+            rows.states[: len(decision.states)] = decision.states
+        worst.add(frame, rows, labels.boxes, partial(annotated, frame, result, settings))
+    return Outcomes.join(parts) if parts else None, worst.pictured()
