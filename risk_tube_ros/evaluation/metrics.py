@@ -1,4 +1,4 @@
-"""The metrics of docs/training.md. Each is a ratio of two sums over the rows of Outcomes."""
+"""The metrics of definitions.py. Each is a ratio of two sums over the rows of Outcomes."""
 
 import numpy as np
 

@@ -42,12 +42,27 @@ class Outcomes(Rows):
     region_areas: Array  # (N, STEPS) m^2 at a margin of 1
     gap_errors: Array
     time_errors: Array
+    constant_velocity: Array  # (N, STEPS) the tracker's extrapolation as scores; -inf if untracked
 
     @classmethod
     def of(cls, drive: str, now: Scene, labels: Labels, prediction: Prediction) -> "Outcomes":
         """With every state clear."""
-        tracks, own, rows = now.tracks, labels[: len(now.tracks)], len(labels)
-        estimates, bumper = Estimates.of(now, prediction), now.settings.camera_to_bumper
+        rows, count = cls.unscored(drive, now, labels), len(now.tracks)
+        own, estimates = labels[:count], Estimates.of(now, prediction)
+        bumper = now.settings.camera_to_bumper
+        rows.categories[:count] = prediction.categories
+        rows.logits[:count] = prediction.logits
+        rows.tube_scores[:count] = prediction.tube_scores
+        rows.region_errors[:count] = estimates.region_errors(own.positions)
+        rows.region_areas[:count] = np.pi * estimates.spreads.prod(-1)
+        rows.gap_errors[:count] = estimates.gap_errors(own.distances)
+        rows.time_errors[:count] = estimates.time_errors(own.distances, own.closing_speeds, bumper)
+        return rows
+
+    @classmethod
+    def unscored(cls, drive: str, now: Scene, labels: Labels) -> "Outcomes":
+        """What is known without a model. The categories are the true ones."""
+        tracks, rows, steps = now.tracks, len(labels), labels.steps.shape
 
         def padded(column: Array, filler: object = np.nan) -> Array:
             table = np.full((rows, *column.shape[1:]), filler, column.dtype)
@@ -56,8 +71,6 @@ class Outcomes(Rows):
 
         groups = groups_of(labels.kinds, np.zeros(rows, bool))
         groups[: len(tracks)] = groups_of(tracks.kinds, tracks.phantom)
-        categories = labels.categories.copy()
-        categories[: len(tracks)] = prediction.categories
         return cls(
             drives=np.full(rows, crc32(drive.encode())),
             stamps=np.full(rows, now.stamp),
@@ -69,21 +82,22 @@ class Outcomes(Rows):
             phantom=padded(tracks.phantom, False),
             kinds=labels.kinds,
             groups=groups,
-            categories=categories,
+            categories=labels.categories.copy(),
             truth=labels.steps,
-            logits=padded(prediction.logits.astype(np.float32), UNTRACKED),
-            tube_scores=padded(prediction.tube_scores.astype(np.float32), UNTRACKED),
-            states=np.zeros(labels.steps.shape, np.int8),
+            logits=np.full(steps, UNTRACKED, np.float32),
+            tube_scores=np.full(steps, UNTRACKED, np.float32),
+            states=np.zeros(steps, np.int8),
             ranges=np.where(
                 np.isnan(labels.distances), padded(now.frenet.near_end), labels.distances
             ),
             ego_speeds=np.full(rows, now.ego.speed),
             planned=np.full(rows, now.path.timed),
             blind=np.full(rows, not now.motion.measured),
-            region_errors=padded(estimates.region_errors(own.positions).astype(np.float32)),
-            region_areas=padded(np.pi * estimates.spreads.prod(-1).astype(np.float32)),
-            gap_errors=padded(estimates.gap_errors(own.distances)),
-            time_errors=padded(estimates.time_errors(own.distances, own.closing_speeds, bumper)),
+            region_errors=np.full(steps, np.nan, np.float32),
+            region_areas=np.full(steps, np.nan, np.float32),
+            gap_errors=np.full(rows, np.nan),
+            time_errors=np.full(rows, np.nan),
+            constant_velocity=padded(-now.future.outside.astype(np.float32), -np.inf),
         )
 
     @property

@@ -1,5 +1,6 @@
 """Every figure of `risk-tube evaluate`, as plain data."""
 
+from collections.abc import Collection
 from itertools import pairwise
 from typing import Any
 
@@ -8,9 +9,11 @@ import numpy as np
 from risk_tube_ros.conformal.calibration import Calibration
 from risk_tube_ros.evaluation import metrics
 from risk_tube_ros.evaluation.calibrate import fit_samples
+from risk_tube_ros.evaluation.definitions import CONSTANT_VELOCITY, TERMS, definitions_of
 from risk_tube_ros.evaluation.outcomes import Outcomes
+from risk_tube_ros.evaluation.thresholds import tuned
 from risk_tube_ros.geometry.risk import Category
-from risk_tube_ros.geometry.road_users import Kind
+from risk_tube_ros.geometry.road_users import VULNERABLE, Kind
 from risk_tube_ros.support.arrays import Array
 
 RANGES = [0, 10, 20, 40, np.inf]  # m
@@ -18,6 +21,8 @@ SPEEDS = [0, 1, 5, 14, np.inf]  # m/s
 PROMISES = (0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95)
 FOLDS = 13
 HELD_OUT = "coverage", "object_coverage", "volume"
+CURVE = "object_coverage", "volume"
+OF_RISK_STATE = "risk_precision", "risk_recall"  # one threshold gives no such state
 Figures = dict[str, dict[str, float | None]]
 
 
@@ -26,7 +31,7 @@ def figures(ratios: metrics.Ratios, drives: Array) -> Figures:
     intervals = metrics.intervals(ratios, drives)
     return {
         name: {
-            key: round(x, 4) if np.isfinite(x) else None
+            key: _rounded(x)
             for key, x in zip(("value", "low", "high"), (value, *intervals[name]), strict=True)
         }
         for name, value in metrics.values(ratios).items()
@@ -34,36 +39,22 @@ def figures(ratios: metrics.Ratios, drives: Array) -> Figures:
 
 
 def summarise(rows: Outcomes, calibration: Calibration, coverage: float) -> dict[str, Any]:
-    """The promise holds only with odometry, so frames without it stand apart, if there are both."""
-    mixed = rows.blind.any() and not rows.blind.all()
-    blind, rows = (rows[rows.blind], rows[~rows.blind]) if mixed else (None, rows)
+    """For the outcomes of our own pipeline."""
+    rows, blind = _by_odometry(rows)
     margins = calibration.margins(coverage, planned=bool(rows.planned.mean() > 0.5))
     overall = metrics.object_ratios(rows) | metrics.frame_ratios(rows)
     overall |= metrics.metric_ratios(rows, margins)
     if len(np.unique(rows.drives)) > 2:
         held_out = metrics.object_ratios(held_out_states(rows, calibration, coverage))
         overall |= {f"held_out_{name}": held_out[name] for name in HELD_OUT}
-    parts: dict[str, dict[str, Outcomes | None]] = {
-        "category": {each.name.lower(): rows[rows.categories == each] for each in Category},
-        "class": {each.name.lower(): rows[rows.kinds == each] for each in Kind},
-        "range": _bands(rows, rows.ranges, RANGES, "m"),
-        "ego speed": _bands(rows, rows.ego_speeds, SPEEDS, "m/s"),
-        "odometry": {"without": blind},
-    }
+    promises: list[dict[str, Any]] = [
+        {"promised": each, **_part(judged(rows, calibration, each))} for each in PROMISES
+    ]
     return {
         "target_coverage": coverage,
-        "drives": len(np.unique(rows.drives)),
-        "risky_objects": rows.risky_objects,
-        "overall": figures(overall, rows.drives),
-        "by": {
-            title: {
-                name: _part(part) for name, part in each.items() if part and part.detected.any()
-            }
-            for title, each in parts.items()
-        },
-        "promises": [
-            {"promised": each, **_part(judged(rows, calibration, each))} for each in PROMISES
-        ],
+        **_compared("model", rows, blind, overall),
+        "curve": [{name: each[name]["value"] for name in CURVE} for each in promises],
+        "promises": promises,
     }
 
 
@@ -87,16 +78,78 @@ def held_out_states(rows: Outcomes, calibration: Calibration, coverage: float) -
     return result
 
 
-def _part(rows: Outcomes) -> dict[str, Any]:
+def _by_odometry(rows: Outcomes) -> tuple[Outcomes, Outcomes | None]:
+    """The promise holds only with odometry, so frames without it stand apart, if there are both."""
+    mixed = rows.blind.any() and not rows.blind.all()
+    return (rows[~rows.blind], rows[rows.blind]) if mixed else (rows, None)
+
+
+def _compared(
+    method: str, rows: Outcomes, blind: Outcomes | None, overall: metrics.Ratios
+) -> dict[str, Any]:
+    """A method's figures, and those of constant velocity at its object coverage."""
+    baseline = tuned(rows, rows.constant_velocity)
+    blind_baseline = tuned(blind, blind.constant_velocity) if blind else None
     return {
+        "method": method,
+        "drives": len(np.unique(rows.drives)),
         "risky_objects": rows.risky_objects,
-        **figures(metrics.object_ratios(rows), rows.drives),
+        "overall": figures(overall, rows.drives),
+        "by": _parts(rows, blind),
+        "constant_velocity": {
+            "definition": CONSTANT_VELOCITY.format(method=method),
+            "overall": figures(_ratios(baseline, OF_RISK_STATE), rows.drives),
+            "by": _parts(baseline, blind_baseline, OF_RISK_STATE),
+            "curve": _curve(rows, rows.constant_velocity),
+        },
+        "terms": TERMS,
+        "definitions": definitions_of(overall),
     }
+
+
+def _curve(rows: Outcomes, scores: Array) -> list[dict[str, float | None]]:
+    """What the scores reach when they are tuned to each promise."""
+    reached = (metrics.values(_ratios(tuned(rows, scores, each))) for each in PROMISES)
+    return [{name: _rounded(each[name]) for name in CURVE} for each in reached]
+
+
+def _parts(
+    rows: Outcomes, blind: Outcomes | None, without: Collection[str] = ()
+) -> dict[str, dict[str, Any]]:
+    kinds = {"vehicles": np.flatnonzero(~VULNERABLE), "vulnerable": np.flatnonzero(VULNERABLE)}
+    parts: dict[str, dict[str, Outcomes | None]] = {
+        "road user": {name: rows[np.isin(rows.kinds, each)] for name, each in kinds.items()},
+        "category": {each.name.lower(): rows[rows.categories == each] for each in Category},
+        "class": {each.name.lower(): rows[rows.kinds == each] for each in Kind},
+        "range": _bands(rows, rows.ranges, RANGES, "m"),
+        "ego speed": _bands(rows, rows.ego_speeds, SPEEDS, "m/s"),
+        "odometry": {"without": blind},
+    }
+    return {
+        title: {
+            name: _part(part, without)
+            for name, part in each.items()
+            if part and part.detected.any()
+        }
+        for title, each in parts.items()
+    }
+
+
+def _part(rows: Outcomes, without: Collection[str] = ()) -> dict[str, Any]:
+    return {"risky_objects": rows.risky_objects, **figures(_ratios(rows, without), rows.drives)}
+
+
+def _ratios(rows: Outcomes, without: Collection[str] = ()) -> metrics.Ratios:
+    return {name: each for name, each in metrics.object_ratios(rows).items() if name not in without}
+
+
+def _rounded(value: float) -> float | None:
+    return round(value, 4) if np.isfinite(value) else None
 
 
 def _bands(
     rows: Outcomes, values: Array, bounds: list[float], unit: str
 ) -> dict[str, Outcomes | None]:
-    band = np.digitize(values, bounds[1:-1])
+    band = np.where(np.isnan(values), -1, np.digitize(values, bounds[1:-1]))
     names = [f"{low:g}-{high:g} {unit}".replace("-inf", "+") for low, high in pairwise(bounds)]
     return {name: rows[band == index] for index, name in enumerate(names)}
