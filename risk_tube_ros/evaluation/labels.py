@@ -24,6 +24,7 @@ from risk_tube_ros.support.arrays import Array, Rows
 
 DETECTED_IOU, TRACKED_IOU = 0.5, 0.3
 NOBODY = -1
+UNKNOWN = -1  # in place of a Kind or a Category
 HIDDEN_AFTER = 0.45  # s without a box
 PHANTOM_REACH = 2.5  # m along the path between a phantom and whom it stands for, plus 15% of range
 BASELINE = 0.4  # s over which true velocities are taken
@@ -43,6 +44,22 @@ class Labels(Rows):
     positions: Array  # (N, STEPS) complex, in the ego frame; NaN where unknown
     distances: Array  # along the course, from the camera to the footprint; NaN where unknown
     closing_speeds: Array
+
+    @classmethod
+    def of_nobody(cls, count: int) -> "Labels":
+        """Rows that stand for no object."""
+        return cls(
+            actors=np.full(count, NOBODY),
+            in_view=np.zeros(count, bool),
+            detected=np.zeros(count, bool),
+            kinds=np.full(count, UNKNOWN),
+            boxes=np.full((count, 4), np.nan),
+            steps=np.zeros((count, STEPS), bool),
+            categories=np.full(count, UNKNOWN),
+            positions=np.full((count, STEPS), np.nan, complex),
+            distances=np.full(count, np.nan),
+            closing_speeds=np.full(count, np.nan),
+        )
 
 
 class Labeller:

@@ -10,6 +10,7 @@ from risk_tube_ros.conformal.calibration import Calibration
 from risk_tube_ros.evaluation import metrics
 from risk_tube_ros.evaluation.calibrate import fit_samples
 from risk_tube_ros.evaluation.definitions import CONSTANT_VELOCITY, TERMS, definitions_of
+from risk_tube_ros.evaluation.labels import NOBODY
 from risk_tube_ros.evaluation.outcomes import Outcomes
 from risk_tube_ros.evaluation.thresholds import tuned
 from risk_tube_ros.geometry.risk import Category
@@ -55,6 +56,23 @@ def summarise(rows: Outcomes, calibration: Calibration, coverage: float) -> dict
         **_compared("model", rows, blind, overall),
         "curve": [{name: each[name]["value"] for name in CURVE} for each in promises],
         "promises": promises,
+    }
+
+
+def summarise_predictions(rows: Outcomes) -> dict[str, Any]:
+    """For the outcomes of given tubes. What their lines cannot tell is left out."""
+    rows, blind = _by_odometry(rows)
+    real, flagged, identified = ~rows.phantom, rows.states.any(1), rows.tracks != NOBODY
+    names = ["tube_volume", "phantom_steps_per_frame"]
+    if identified[real & flagged].all() and identified[real & ~flagged].any():
+        names.append("flicker_per_track_minute")
+    by_frame = metrics.frame_ratios(rows)
+    overall = metrics.object_ratios(rows) | {name: by_frame[name] for name in names}
+    scores = rows.tube_scores[real]
+    scored = np.isfinite(scores).any() and not np.isnan(scores).any()
+    return {
+        **_compared("predictions", rows, blind, overall),
+        "curve": _curve(rows, rows.tube_scores) if scored else [],
     }
 
 

@@ -1,0 +1,1 @@
+"""Any method's tubes, from JSON Lines, measured as our own are."""
