@@ -50,5 +50,5 @@ def _threshold(covering: Array, weights: Array, wanted: float) -> float:
     order = np.argsort(-covering)[: np.count_nonzero(covering > -np.inf)]
     if wanted <= 0 or not len(order):
         return np.inf
-    needed = weights[order].cumsum().searchsorted(wanted - ROUNDING)
+    needed = int(weights[order].cumsum().searchsorted(wanted - ROUNDING))
     return float(covering[order[min(needed, len(order) - 1)]])
