@@ -16,7 +16,7 @@ from risk_tube_ros.geometry.boxes import OUTWARD
 from risk_tube_ros.geometry.risk import STEP_MIDDLES, STEPS
 from risk_tube_ros.geometry.road_users import LABELS
 from risk_tube_ros.prediction.scene import Scene
-from risk_tube_ros.support.arrays import Array, columns
+from risk_tube_ros.support.arrays import Array
 from risk_tube_ros.support.files import Record
 from risk_tube_ros.tracking.box_model import HORIZONTAL, VERTICAL
 from risk_tube_ros.tracking.tracks import NO_OCCLUDER, TILT
@@ -149,11 +149,14 @@ class FeatureNames(Record):
 
     def of(self, scene: Scene, key: str) -> Array:
         """One input's features: (N, F) for objects, (F,) for the ego, (N, STEPS, F) for steps."""
-        if (names := getattr(self, key)) not in scene.features:
-            chosen = [TABLES[key][name] for name in names]
-            values = columns(*(each.value(scene) for each in chosen))
-            scene.features[names] = squash(values * [each.scale for each in chosen])
-        return scene.features[names]
+        if (key, names := getattr(self, key)) not in scene.features:
+            chosen, count = [TABLES[key][name] for name in names], len(scene.tracks)
+            rows = {"objects": (count,), "ego": (), "steps": (count, STEPS)}[key]
+            values = np.empty((*rows, len(chosen)))
+            for column, each in enumerate(chosen):
+                values[..., column] = each.value(scene)
+            scene.features[key, names] = squash(values * [each.scale for each in chosen])
+        return scene.features[key, names]
 
 
 # What a model folder of format 1 takes, which has no list.

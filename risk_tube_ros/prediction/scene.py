@@ -50,7 +50,7 @@ class Scene:
     frenet: FrenetTracks
     trails: Trails
     appearance: Appearance | None
-    features: dict[tuple[str, ...], Array] = field(default_factory=dict)  # a cache
+    features: dict[tuple[str, tuple[str, ...]], Array] = field(default_factory=dict)  # a cache
 
     @property
     def stamp(self) -> float:
