@@ -35,7 +35,8 @@ class Options(DriveSettings):
     drives: Annotated[tuple[Path, ...], POSITIONAL]
     """Drives, or folders of them."""
     output: Path | None = None
-    """The file to write. By default the model's own if it has none, else ./calibration.json."""
+    """The file to write. By default the model's own if its network has none yet, else
+    ./calibration.json."""
 
 
 def main(options: Options) -> None:
@@ -44,11 +45,12 @@ def main(options: Options) -> None:
         options = options.model_copy(update={"calibration": None})
     model = model_of(options)
     own = model.folder / CALIBRATION
-    output = options.output or (Path(CALIBRATION) if own.exists() else own)
-    if not options.output and output.exists():
+    calibrated = own.exists() and Calibration.load(own).model_hash == model.hash
+    output = options.output or (Path(CALIBRATION) if calibrated else own)
+    if not options.output and calibrated and output.exists():
         raise InputError(f"{output} exists: name it with -o to replace it, or name another file")
     refuse_overwriting(options.drives, [output])
-    known = options.calibration or own.exists()
+    known = options.calibration or calibrated
     before = Calibration.of(model, options.calibration)[0] if known else None
 
     earlier, training = fitted_to(options.calibration or own), TrainingRecord.of(model.folder)
@@ -79,7 +81,7 @@ def main(options: Options) -> None:
         )
     samples = fitted + kept_beside(fitted, before.samples if before else [])
     Calibration(model_hash=model.hash, revision=REVISION, samples=samples).save(output)
-    if by_hindsight:  # which keeps the earlier calibration whole
+    if by_hindsight and before:  # which keeps the earlier calibration whole
         for origin, each in earlier.items():
             drives[origin] += each
     record_fitting(output, drives)
