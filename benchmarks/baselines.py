@@ -1,6 +1,7 @@
 """Baselines as risk models. Each keeps a network's regions and gaps, and replaces its scores."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 from scipy.special import expit
@@ -14,7 +15,7 @@ from risk_tube_ros.support.arrays import Array
 from risk_tube_ros.tubes.estimates import Estimates
 
 Rule = Callable[[Scene, Prediction], Array]  # gives (N, STEPS) State
-LOGITS = np.array([-30.0, 0, 30])  # by State, under any calibration that is of use
+SURE = 30.0  # a score beyond the thresholds of any calibration that is of use
 
 
 class Baseline:
@@ -24,7 +25,9 @@ class Baseline:
 
     def predict(self, window: Window) -> Prediction:
         prediction = self._network.predict(window)
-        return prediction.with_logits(LOGITS[self._rule(window.now, prediction)])
+        states = self._rule(window.now, prediction)
+        logits, tube_scores = np.where([states == State.RISK, states > State.CLEAR], SURE, -SURE)
+        return replace(prediction, logits=logits, tube_scores=tube_scores)
 
 
 def zone(scores: Array, low: Array | float, high: Array | float) -> Array:

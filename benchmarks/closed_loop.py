@@ -1,29 +1,27 @@
 """The ego obeys the governor through unseen scenarios, with each method's states in turn.
 
-python -m benchmarks.closed_loop [METHOD ...] [--scenarios 500] [--metadrive PYTHON]
+python -m benchmarks.closed_loop [METHOD ...] [--scenarios 500] [--also SEED ...]
+python -m benchmarks.closed_loop --metadrive PYTHON [--scenarios 500]
 
 --braking and --reaction-time are both what the vehicle does and what its settings say.
 """
 
 import argparse
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import islice
 
 import numpy as np
 from scipy.special import expit
-from tabulate import tabulate
 
 from benchmarks import baselines
 from benchmarks.baselines import Baseline
 from benchmarks.methods import marginal_quantiles
+from benchmarks.tables import print_table, ratio_cell
 from risk_tube_ros.detection.detector import Detector
-from risk_tube_ros.evaluation import metrics
 from risk_tube_ros.evaluation.outcomes import Outcomes
-from risk_tube_ros.evaluation.report import figure
-from risk_tube_ros.evaluation.runs import model_named, raw_outcomes
-from risk_tube_ros.evaluation.summary import figures
+from risk_tube_ros.evaluation.runs import model_of, raw_outcomes
 from risk_tube_ros.geometry.risk import HORIZON, true_risks
 from risk_tube_ros.planning.governor import Governor, hazards_of
 from risk_tube_ros.sensing.frame import NANO, Frame
@@ -47,6 +45,7 @@ RULES = {
     "hard decisions": baselines.by_hard_decision,
 }
 METHODS = "no braking", "ideal driver", *RULES, "marginal", "default"
+HEADERS = "Method", "Collisions", "Near misses", "Needless brakings", "s per km"
 
 
 class Governed:
@@ -87,13 +86,15 @@ class Ideal:
         return float(speeds[in_the_way].min(initial=np.inf))
 
 
-def driver(name: str, world: World, sensor: Sensor, vehicle: TubeSettings, quantiles: Array):
+def driver(
+    name: str, world: World, sensor: Sensor, vehicle: TubeSettings, quantiles: Array
+) -> Callable[[World], float]:
     """A function from the world to a speed limit."""
     if name == "no braking":
         return lambda _: np.inf
     if name == "ideal driver":
         return Ideal(world, sensor, vehicle)
-    model = model_named("kinematic")
+    model = model_of(vehicle)
     if name != "default":
         rule = RULES.get(name) or partial(baselines.by_marginal_quantiles, quantiles)
         vehicle = vehicle.model_copy(update={"phantoms": False, "online": False, "hold": 0})
@@ -140,19 +141,36 @@ def scenario_of(index: int, seed: int = SEED, hard_cases: bool = False) -> Scena
     return random_scenario(np.random.default_rng([seed, index]), TICK, hard_cases=hard_cases)
 
 
-def simulated(options: argparse.Namespace, quantiles: Array, index: int) -> Array:
-    scenario, rows = scenario_of(index, options.seed, options.hard_cases), []
+def simulated(
+    options: argparse.Namespace, methods: Sequence[str], seed: int, quantiles: Array, index: int
+) -> Array:
+    scenario, rows = scenario_of(index, seed, options.hard_cases), []
     vehicle = TubeSettings(braking=options.braking, reaction_time=options.reaction_time)
-    for name in options.methods:
-        world, rng = World(scenario), np.random.default_rng([options.seed, index, 1])
+    for name in methods:
+        world, rng = World(scenario), np.random.default_rng([seed, index, 1])
         sensor = Sensor(rng, world, random_camera(rng))
         rows.append(drive(world, driver(name, world, sensor, vehicle, quantiles), vehicle))
     return np.array(rows, float)
 
 
+def measured(
+    options: argparse.Namespace, methods: Sequence[str], seed: int, quantiles: Array
+) -> Iterator[list[str]]:
+    """Each method's row of the table."""
+    work, drives = partial(simulated, options, methods, seed, quantiles), options.scenarios
+    results = np.array(list(in_parallel(work, range(drives), "driving")))
+    each, index = np.ones(drives), np.arange(drives)
+    for name, (*counts, metres) in zip(methods, results.transpose(1, 2, 0), strict=True):
+        yield [
+            name if seed == options.seed else f"{name}, seed {seed}",
+            *(ratio_cell((count, each / 100), index, 1) for count in counts),
+            ratio_cell((each * DRIVEN, metres / 1000), index, 0),
+        ]
+
+
 def _calibration_rows(index: int) -> Outcomes | None:
     settings = TubeSettings(phantoms=False)
-    return raw_outcomes(generated_drive([SEED + 1, index]), settings, model_named(settings.model))
+    return raw_outcomes(generated_drive([SEED + 1, index]), settings, model_of(settings))
 
 
 def rendered(python: str, count: int) -> None:
@@ -174,12 +192,9 @@ def rendered(python: str, count: int) -> None:
             camera.stage(scenario, index)
             world = World(scenario)
             outcome = drive(world, Governed(Pipeline(VEHICLE), partial(look, world)), VEHICLE)
-            lines.append([index, ", ".join(scenario.hazards.values()), *outcome])
-    print(
-        tabulate(
-            lines, ["scenario", "hazards", "collision", "near miss", "needless", "metres"], "github"
-        )
-    )
+            hazards = ", ".join(scenario.hazards.values())
+            lines.append([index, hazards, *(round(float(each)) for each in outcome)])
+    print_table(["Scenario", "Hazards", "Collision", "Near miss", "Needless", "Metres"], lines)
 
 
 def main() -> None:
@@ -187,6 +202,9 @@ def main() -> None:
     parser.add_argument("methods", nargs="*")
     parser.add_argument("--scenarios", type=int, default=500)
     parser.add_argument("--seed", type=int, default=SEED)
+    parser.add_argument(
+        "--also", type=int, nargs="+", default=[], metavar="SEED", help="for the default alone"
+    )
     parser.add_argument("--hard-cases", action="store_true", help="with the generator's too")
     parser.add_argument("--braking", type=float, default=VEHICLE.braking)
     parser.add_argument("--reaction-time", type=float, default=VEHICLE.reaction_time)
@@ -195,27 +213,17 @@ def main() -> None:
     if options.metadrive:
         rendered(options.metadrive, options.scenarios)
         return
-    options.methods, quantiles = options.methods or METHODS, np.zeros(0)
-    if unknown := set(options.methods) - set(METHODS):
+    methods, quantiles = options.methods or METHODS, np.zeros(0)
+    if unknown := set(methods) - set(METHODS):
         parser.error(f"{unknown} is not among {METHODS}")
-    if "marginal" in options.methods:
+    if "marginal" in methods:
         parts = in_parallel(_calibration_rows, range(60), "calibrating")
         rows = Outcomes.join(list(filter(None, parts)))
         quantiles = marginal_quantiles(expit(rows.logits), rows)
-    work = partial(simulated, options, quantiles)
-    results = np.array(list(in_parallel(work, range(options.scenarios), "driving")))
-
-    each, lines = np.ones(len(results)), []
-    for name, outcomes in zip(options.methods, results.transpose(1, 2, 0), strict=True):
-        crashes, close, needless, metres = outcomes
-        ratios: metrics.Ratios = {
-            "collisions": (crashes, each / 100),
-            "near misses": (close, each / 100),
-            "needless brakings": (needless, each / 100),
-            "s per km": (each * DRIVEN, metres / 1000),
-        }
-        lines.append([name, *map(figure, figures(ratios, np.arange(len(results))).values())])
-    print(tabulate(lines, ["per 100 scenarios", *ratios], "github"))
+    lines = list(measured(options, methods, options.seed, quantiles))
+    for seed in options.also:
+        lines += measured(options, ["default"], seed, quantiles)
+    print_table(HEADERS, lines)
 
 
 if __name__ == "__main__":

@@ -13,10 +13,12 @@ from risk_tube_ros.conformal.calibration import Calibration
 from risk_tube_ros.evaluation.calibrate import fit_samples
 from risk_tube_ros.evaluation.outcomes import Outcomes
 from risk_tube_ros.geometry.risk import Category, State, hull
+from risk_tube_ros.prediction.prediction import capped_scores
 from risk_tube_ros.support.arrays import Array
 
 COVERAGE = 0.9
 ONLINE_UPDATES = 2000  # SAOCP takes evenly spaced rows
+SCORES = "base", "base tubes", "unaligned", "unaligned tubes", "constant velocity"  # in logits
 
 
 @dataclass(frozen=True)
@@ -73,13 +75,19 @@ def online_without_categories(known: Evidence, new: Evidence) -> Array:
     return zone(new.scores, radii, 1 - radii)
 
 
-def conformal(logits: str, categories: str | None, known: Evidence, new: Evidence) -> Array:
-    """Our buffer zones, on any scores."""
+def conformal(
+    logits: str, tubes: str | None, categories: str | None, known: Evidence, new: Evidence
+) -> Array:
+    """Our buffer zones, on any scores. Without `tubes`, the tube scores come from the logits."""
 
     def rows_of(evidence: Evidence) -> Outcomes:
-        own = evidence.values[categories] if categories else np.zeros(len(evidence.rows), int)
+        rows, values = evidence.rows, evidence.values
         return replace(
-            evidence.rows, logits=evidence.values[logits], categories=own, planned=own < 0
+            rows,
+            logits=values[logits],
+            tube_scores=values[tubes] if tubes else capped_scores(values[logits]),
+            categories=values[categories] if categories else np.zeros(len(rows), int),
+            planned=np.zeros(len(rows), bool),
         )
 
     calibration = Calibration(model_hash="", samples=fit_samples(rows_of(known), "recorded"))
@@ -94,10 +102,13 @@ UNCERTAINTY: dict[str, Method] = {
     "uncertainty embedding": partial(by_uncertainty, "embedded", "embedded spread"),
     "online CP without categories": online_without_categories,
     "marginal": marginal,
-    "constant velocity, calibrated": partial(conformal, "constant velocity", None),
-    "ours without the alignment loss": partial(conformal, "unaligned", "unaligned categories"),
-    "ours without categories": partial(conformal, "base", None),
-    "ours": partial(conformal, "base", "base categories"),
+    "constant velocity, calibrated": partial(conformal, "constant velocity", None, None),
+    "ours without the alignment loss": partial(
+        conformal, "unaligned", "unaligned tubes", "unaligned categories"
+    ),
+    "ours without categories": partial(conformal, "base", "base tubes", None),
+    "ours without tube scores": partial(conformal, "base", None, "base categories"),
+    "ours": partial(conformal, "base", "base tubes", "base categories"),
 }
 IDENTIFICATION: dict[str, Method] = {
     "distance under 10 m": lambda _, new: new.values["distance"],

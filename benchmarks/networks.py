@@ -1,5 +1,8 @@
 """The comparisons' networks: each is the base network with one change, trained on the same data."""
 
+from collections.abc import Callable, Sequence
+from functools import partial
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -7,12 +10,15 @@ from torch.nn import functional
 from risk_tube_ros.geometry.risk import Category
 from risk_tube_ros.prediction.features import FeatureNames
 from risk_tube_ros.support.arrays import Array
+from risk_tube_ros.support.processes import in_parallel
 from risk_tube_ros.training.examples import Examples
-from risk_tube_ros.training.fit import Batches, Training, fit, run_network
+from risk_tube_ros.training.fit import BATCH, Batches, Training, fit, run_network
 from risk_tube_ros.training.network import WIDTH, Batch, RiskNetwork
 
 DRAWS = 10
 KL_WEIGHT = 1e-3
+Reading = Callable[[RiskNetwork, Batch], dict[str, Tensor]]  # by name, one row per track
+Values = dict[str, Array]
 
 
 class Bayesian(RiskNetwork):
@@ -62,48 +68,70 @@ class BehaviourTraining(Training):
         return functional.binary_cross_entropy_with_logits(stop, must)
 
 
-def train_all(examples: Examples, epochs: int) -> dict[str, RiskNetwork]:
-    recipes = {
-        "base": lambda: Training(RiskNetwork(FeatureNames())),
-        "unaligned": lambda: Training(RiskNetwork(FeatureNames()), alignment=False),
-        "bayesian": lambda: Training(Bayesian(FeatureNames())),
-        "embedded": lambda: EmbeddedTraining(Embedded()),
-        "behaviour": lambda: BehaviourTraining(RiskNetwork(FeatureNames())),
+def _read_base(network: RiskNetwork, batch: Batch) -> dict[str, Tensor]:
+    outputs = run_network(network, batch)
+    return {
+        "base": outputs.logits,
+        "base tubes": outputs.tube_scores,
+        "base categories": outputs.categories.argmax(1),
+        "collision": outputs.categories.softmax(1)[:, Category.COLLISION],
+        "corrections": outputs.regions[..., :2],
     }
-    networks = {}
-    for name, recipe in recipes.items():
-        torch.manual_seed(0)
-        fit(training := recipe(), examples, None, max_epochs=epochs, enable_progress_bar=False)
-        networks[name] = training.network.eval()
-    return networks
+
+
+def _read_unaligned(network: RiskNetwork, batch: Batch) -> dict[str, Tensor]:
+    outputs = run_network(network, batch)
+    return {
+        "unaligned": outputs.logits,
+        "unaligned tubes": outputs.tube_scores,
+        "unaligned categories": outputs.categories.argmax(1),
+    }
+
+
+def _read_bayesian(network: RiskNetwork, batch: Batch) -> dict[str, Tensor]:
+    draws = torch.stack([run_network(network, batch).logits.sigmoid() for _ in range(DRAWS)])
+    return {"bayesian": draws.mean(0), "bayesian spread": draws.std(0)}
+
+
+def _read_embedded(network: RiskNetwork, batch: Batch) -> dict[str, Tensor]:
+    scores = run_network(network, batch).logits.sigmoid()
+    return {"embedded": scores, "embedded spread": network.variance.mean(1, keepdim=True)}
+
+
+def _read_behaviour(network: RiskNetwork, batch: Batch) -> dict[str, Tensor]:
+    attention, stop = attention_and_stop(network, batch)
+    most = torch.zeros_like(stop).scatter_reduce(0, batch["frames"], attention, "amax")
+    return {"attended": (attention == most[batch["frames"]]) & (stop > 0)[batch["frames"]]}
+
+
+RECIPES: dict[str, tuple[Callable[[], Training], Reading]] = {  # the slowest first
+    "bayesian": (lambda: Training(Bayesian(FeatureNames())), _read_bayesian),
+    "embedded": (lambda: EmbeddedTraining(Embedded()), _read_embedded),
+    "base": (lambda: Training(RiskNetwork(FeatureNames())), _read_base),
+    "unaligned": (lambda: Training(RiskNetwork(FeatureNames()), alignment=False), _read_unaligned),
+    "behaviour": (lambda: BehaviourTraining(RiskNetwork(FeatureNames())), _read_behaviour),
+}
 
 
 @torch.no_grad()
-def predictions(networks: dict[str, RiskNetwork], examples: Examples) -> dict[str, Array]:
-    """One row per track of `examples`."""
-    parts = []
-    for batch in Batches(examples).loader(512, shuffle=False):
-        base, unaligned, embedded = (
-            run_network(networks[name], batch) for name in ("base", "unaligned", "embedded")
-        )
-        draws = torch.stack(
-            [run_network(networks["bayesian"], batch).logits.sigmoid() for _ in range(DRAWS)]
-        )
-        attention, stop = attention_and_stop(networks["behaviour"], batch)
-        most = torch.zeros_like(stop).scatter_reduce(0, batch["frames"], attention, "amax")
-        parts.append(
-            {
-                "base": base.logits,
-                "base categories": base.categories.argmax(1),
-                "collision": base.categories.softmax(1)[:, Category.COLLISION],
-                "corrections": base.regions[..., :2],
-                "unaligned": unaligned.logits,
-                "unaligned categories": unaligned.categories.argmax(1),
-                "bayesian": draws.mean(0),
-                "bayesian spread": draws.std(0),
-                "embedded": embedded.logits.sigmoid(),
-                "embedded spread": networks["embedded"].variance.mean(1, keepdim=True),
-                "attended": (attention == most[batch["frames"]]) & (stop > 0)[batch["frames"]],
-            }
-        )
+def _read(reading: Reading, network: RiskNetwork, examples: Examples) -> Values:
+    parts = [reading(network, batch) for batch in Batches(examples).loader(BATCH, shuffle=False)]
     return {name: torch.cat([part[name] for part in parts]).numpy() for name in parts[0]}
+
+
+def _trained(examples: Examples, epochs: int, tests: Sequence[Examples], name: str) -> list[Values]:
+    recipe, reading = RECIPES[name]
+    torch.set_num_threads(1)
+    torch.manual_seed(0)
+    options = {"max_epochs": epochs, "accelerator": "cpu", "enable_progress_bar": False}
+    fit(training := recipe(), examples, None, **options)
+    return [_read(reading, training.network.eval(), each) for each in tests]
+
+
+def predictions(examples: Examples, epochs: int, tests: Sequence[Examples]) -> list[Values]:
+    """Train the networks, one on each core. For each test, what they all say of its tracks."""
+    results = in_parallel(partial(_trained, examples, epochs, tests), list(RECIPES), "training")
+    return [
+        {name: column for values in test for name, column in values.items()}
+        for test in zip(*results, strict=True)
+    ]
