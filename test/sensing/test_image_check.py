@@ -10,38 +10,37 @@ import pytest
 from detectors import constant_detector, table
 from scenes import STOPPED, TOPICS, bag_of, drive, lines
 
+from benchmarks.image_faults import (
+    ACROSS,
+    DOWN,
+    FAULTS,
+    HARMLESS,
+    SIZE,
+    faults,
+    filmed,
+    real_clips,
+    reports,
+    shrunk,
+    stopping,
+)
 from risk_tube_ros.detection.framing import Framing
 from risk_tube_ros.drives.bag_files import write_bag
 from risk_tube_ros.drives.settings import DriveSettings
 from risk_tube_ros.drives.sources import SAMPLE, open_drive, with_detections
 from risk_tube_ros.geometry.camera import Camera
-from risk_tube_ros.geometry.ground import Ego
 from risk_tube_ros.health.status import Reason
 from risk_tube_ros.sensing import compose
 from risk_tube_ros.sensing.convert import report_of
 from risk_tube_ros.sensing.frame import NANO, Frame, ImageFault, ImageReport
 from risk_tube_ros.sensing.image_check import ImageCheck
 
-SIZE = 384, 160
 CAMERA = Camera.from_fov(768, 320, 80)
-DOWN, ACROSS = np.mgrid[0 : 1 : SIZE[1] * 1j, 0 : 1 : SIZE[0] * 1j][..., None]
-NOISE = np.random.default_rng(0).normal(size=(13, *SIZE[::-1], 3))
-BLOTS = cv2.resize(np.random.default_rng(1).normal(size=(4, 8)), SIZE, interpolation=2)[..., None]
 
 
 @cache
 def street():
     frames = islice(open_drive(SAMPLE, DriveSettings()).frames(), 100)
-    return [cv2.resize(frame.image(), SIZE, interpolation=cv2.INTER_AREA) for frame in frames]
-
-
-def filmed(scenes, noise=2):
-    noisy = (scene + noise * NOISE[n % len(NOISE)] for n, scene in enumerate(scenes))
-    return [each.round().clip(0, 255).astype(np.uint8) for each in noisy]
-
-
-def spot(radius, down=0.5):
-    return np.exp(-((ACROSS - 0.5) ** 2 + (DOWN - down) ** 2) / radius**2)
+    return [shrunk(frame.image()) for frame in frames]
 
 
 def encoded(pictures, path):
@@ -50,41 +49,6 @@ def encoded(pictures, path):
         writer.write(picture)
     writer.release()
     return [frame.image() for frame in open_drive(path, DriveSettings()).frames()]
-
-
-def reports(pictures, speeds=None, rate=10):
-    check = ImageCheck()
-    speeds = np.broadcast_to(speeds, len(pictures))
-    return [
-        check.update(n * NANO // rate, picture.view, None if speed is None else Ego(speed=speed))
-        for n, (picture, speed) in enumerate(zip(pictures, speeds, strict=True))
-    ]
-
-
-def faults(*arguments, **options):
-    return [report.fault for report in reports(*arguments, **options)]
-
-
-FAULTS = {
-    "black": (ImageFault.COVERED, lambda scene: scene * 0),
-    "grey cloth": (ImageFault.COVERED, lambda scene: scene * 0 + 120),
-    "red cloth": (ImageFault.COVERED, lambda _: (0.6 + 0.4 * spot(0.6)) * [40, 50, 170]),
-    "mud": (ImageFault.COVERED, lambda scene: np.where(BLOTS < 0.6, [35, 55, 75], scene)),
-    "tape": (ImageFault.COVERED, lambda scene: scene * (ACROSS > 0.7)),
-    "white": (ImageFault.DAZZLED, lambda scene: scene * 0 + 255),
-    "overexposure": (ImageFault.DAZZLED, lambda scene: scene * 6.0),
-    "sun": (ImageFault.DAZZLED, lambda scene: scene + 500 * spot(0.3, 0.4)),
-    "haze": (ImageFault.FOGGED, lambda scene: scene * 0.3 + 140),
-    "blur": (ImageFault.FOGGED, lambda scene: cv2.GaussianBlur(scene, (0, 0), 3)),
-}
-HARMLESS = {
-    "day": lambda scene: scene,
-    "night": lambda scene: scene * 0.15,
-    "headlights": lambda scene: scene * (0.05 + 0.7 * spot(0.25, 0.75)),
-    "white sky": lambda scene: np.where(DOWN < 0.45, 255, scene),
-    "tunnel's entrance": lambda scene: scene * np.where(spot(0.25) > 0.37, 0.05, 1),
-    "tunnel's exit": lambda scene: scene * np.where(spot(0.25) > 0.37, 4, 0.2),
-}
 
 
 @pytest.mark.parametrize("name", FAULTS)
@@ -139,14 +103,12 @@ def test_a_freeze_at_a_standstill_is_found_when_the_noise_ends():
 @pytest.mark.parametrize("odometry", [False, True])
 @pytest.mark.parametrize("camera", ["noisy", "codec", "simulated"])
 def test_a_wait_at_a_red_light_is_no_freeze(camera, odometry, tmp_path):
-    left = np.maximum(2 - np.arange(60) / 10, 0)  # s until the stop, at 2 m/s^2
-    zooms = (cv2.getRotationMatrix2D((192, 80), 0, 1.2 - time**2 / 20) for time in left)
-    pictures = [cv2.warpAffine(street()[0], zoom, SIZE) for zoom in zooms]
+    pictures, speeds = stopping(street()[0])
     if camera != "simulated":
         pictures = filmed(pictures, noise=1)
     if camera == "codec":
         pictures = encoded(pictures, tmp_path / "waiting.mp4")
-    assert not any(faults(pictures, 2 * left if odometry else None))
+    assert not any(faults(pictures, speeds if odometry else None))
 
 
 @pytest.mark.parametrize("rate", [10, 30])
@@ -223,14 +185,12 @@ def test_a_frame_keeps_its_detectors_report_and_is_checked_once():
 
 
 def test_real_pictures_show_no_fault_and_no_bonnet_that_is_not_there(data):
-    folders = "clips/[ck]*", "kitti_tracking/image_02/*", "kitti_object/image_2"
-    paths = [path for pattern in ("*/*.mp4", *folders) for path in data.glob(pattern)]
     found = {
         path.name: [
             frame.report
             for frame in map(ImageCheck().checked, open_drive(path, DriveSettings()).frames())
         ]
-        for path in [SAMPLE, *paths]
+        for path in [SAMPLE, *real_clips(data)]
     }
     assert np.mean([bool(each.fault) for clip in found.values() for each in clip]) <= 0.01
     assert not any(each.bonnet for name in found if "carla" not in name for each in found[name])
