@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from tabulate import tabulate
 
+from benchmarks.tables import print_table, rounded
 from risk_tube_ros.drives.settings import DriveSettings
 from risk_tube_ros.drives.sources import open_drive, with_detections
 from risk_tube_ros.tubes.pipeline import Pipeline
@@ -66,17 +66,17 @@ CLIPS = {
 def main(folder: Path) -> None:
     lines = []
     for name, clip in CLIPS.items():
-        settings, line = DriveSettings(**clip.settings), [name, clip.wanted]
+        settings, line = DriveSettings(**clip.settings), [f"`{name}`", clip.wanted]
         frames = list(with_detections(open_drive(folder / name, settings), settings).frames())
         for model in "kinematic", "visual":
             pipeline = Pipeline(settings.model_copy(update={"model": model}))
             records = [pipeline.process(frame).record() for frame in frames]
             verdicts = clip.verdicts(records)
             steps = [sum(2 * (t["end"] - t["start"]) for t in _real(each)) for each in records]
-            line += [f"{sum(verdicts)} of {len(verdicts)}", np.mean(steps)]
+            line += [f"{sum(verdicts)} of {len(verdicts)}", rounded(np.mean(steps), 1)]
         lines.append(line)
-    headers = "clip", "frames with", "kinematic", "steps per frame", "visual", "steps per frame"
-    print(tabulate(lines, headers, "github", floatfmt=".1f"))
+    models = "`kinematic`", "steps per frame", "`visual`", "steps per frame"
+    print_table(["Clip", "Frames with", *models], lines)
 
 
 if __name__ == "__main__":

@@ -1,14 +1,14 @@
 """Does somebody who steps out have a tube 1 s before they can first be seen?
 
-python -m benchmarks.phantoms [--scenarios 600]
+python -m benchmarks.phantoms [--scenarios 240]
 """
 
 import argparse
 
 import numpy as np
-from tabulate import tabulate
 
-from risk_tube_ros.evaluation.runs import model_named
+from benchmarks.tables import print_table, ratio_cell, rounded
+from risk_tube_ros.evaluation.runs import model_of
 from risk_tube_ros.geometry.boxes import iou
 from risk_tube_ros.geometry.risk import TICK, true_risks
 from risk_tube_ros.settings import TubeSettings
@@ -23,15 +23,18 @@ SEED, LEAD = 320, 1.0
 SUBJECT = 1  # the id of a hazard's first actor
 OWN_BOX = 0.3  # IoU
 REACH = 6.0  # m, plus 15% of the range, between a tube and the place that it is taken to be at
-HEADERS = "covered", "no further away", "at their place", "steps in that tube", "true steps"
+HEADERS = (
+    *("A tube holds their true interval", "and is no further away", "and is at their place"),
+    *("Steps in that tube", "True steps", "Phantom steps per frame in harmless scenes"),
+)
 
 
 def _pipeline(phantoms: bool) -> Pipeline:
-    return Pipeline(TubeSettings(phantoms=phantoms), model_named("kinematic"))
+    return Pipeline(TubeSettings(phantoms=phantoms), model_of(TubeSettings()))
 
 
 def warned(index: int) -> list[list[float]] | None:
-    """For somebody who steps out: the columns of HEADERS, with phantoms and without."""
+    """For somebody who steps out: the first five HEADERS, with phantoms and without."""
     hazard = hidden_vehicle if index % 8 == 7 else hidden_pedestrian
     drive = generated_drive([SEED, index], [hazard])
     assert drive.truth is not None
@@ -75,16 +78,22 @@ def phantom_steps(index: int) -> tuple[int, int]:
     )
 
 
+def _cells(cases: Array) -> list[str]:
+    each, drives, steps = np.ones(len(cases)), np.arange(len(cases)), cases[:, 3]
+    shares = [ratio_cell((column, each), drives) for column in cases.T[:3]]
+    length = steps[np.isfinite(steps)].mean() if np.isfinite(steps).any() else np.nan
+    return [*shares, rounded(length, 1), rounded(cases[:, 4].mean(), 1)]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--scenarios", type=int, default=600)
+    parser.add_argument("--scenarios", type=int, default=240)
     count = parser.parse_args().scenarios
-    cases = list(filter(None, in_parallel(warned, range(count), "stepping out")))
-    with_phantoms, without = np.nanmean(cases, 0)
-    lines = ["with phantoms", *with_phantoms], ["without", *without]
-    print(tabulate(lines, [f"{len(cases)} road users", *HEADERS], "github", floatfmt=".3f"))
-    steps, frames = np.sum(list(in_parallel(phantom_steps, range(count // 6), "harmless")), 0)
-    print(f"\nPhantom steps per frame in harmless scenes: {steps / frames:.2f}")
+    cases = np.array(list(filter(None, in_parallel(warned, range(count), "stepping out"))), float)
+    harmless = np.array(list(in_parallel(phantom_steps, range(count // 8 + 1), "harmless")))
+    cost = ratio_cell((harmless[:, 0], harmless[:, 1]), np.arange(len(harmless)), 1)
+    lines = ["With phantoms", *_cells(cases[:, 0]), cost], ["Without", *_cells(cases[:, 1]), ""]
+    print_table([f"{len(cases)} road users", *HEADERS], lines)
 
 
 if __name__ == "__main__":

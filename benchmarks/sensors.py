@@ -1,13 +1,13 @@
 """What is lost with a turned camera, and with other sources of ego motion than odometry.
 
-python -m benchmarks.sensors mounting [--drives 60]
+python -m benchmarks.sensors mounting [--drives 30]
 python -m benchmarks.sensors motion kitti/det/yolox
 
 Each frame goes through messages and the assembler, as from a bag.
 """
 
 import argparse
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from math import radians
@@ -15,30 +15,29 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from tabulate import tabulate
 
+from benchmarks.tables import COVERAGE_HEADERS, coverage_cells, print_table, with_interval
 from risk_tube_ros.drives.settings import DriveSettings
 from risk_tube_ros.drives.sources import find_drives, open_drive
-from risk_tube_ros.evaluation.metrics import object_ratios, values
 from risk_tube_ros.evaluation.outcomes import Outcomes
-from risk_tube_ros.evaluation.runs import model_named, published_outcomes
+from risk_tube_ros.evaluation.runs import model_of, published_outcomes, windows
 from risk_tube_ros.geometry.boxes import match
 from risk_tube_ros.geometry.mounting import Mounting
-from risk_tube_ros.health.status import Reason
 from risk_tube_ros.sensing import compose
 from risk_tube_ros.sensing.assembler import Assembler
 from risk_tube_ros.sensing.frame import Frame
-from risk_tube_ros.simulation.generate import random_scenario
+from risk_tube_ros.simulation.generate import random_scenario, record
 from risk_tube_ros.simulation.sensor import Sensor, random_camera
-from risk_tube_ros.simulation.world import World
+from risk_tube_ros.simulation.world import Scenario, World
 from risk_tube_ros.support.arrays import Array
 from risk_tube_ros.support.processes import in_parallel
 from risk_tube_ros.tubes.pipeline import Pipeline
 
 SEED, BASE = 310, "base_link"
-SETTINGS = DriveSettings(publish_all=True)
-TURNS = [(0, 0), (0, 180), *((yaw, roll) for yaw in (0, 45, 90, -90) for roll in (0, 10, -10))]
-DOUBTS = Reason.WRONG_MOUNTING | Reason.MISFIT_BOXES | Reason.ODOMETRY_MISMATCH
+SETTINGS = DriveSettings()
+TRACKING = DriveSettings(phantoms=False)
+TURNS = [*((yaw, roll) for yaw in (0, 45, 90, -90) for roll in (0, 10)), (0, 180)]  # degrees
+RESAMPLES = 200
 Messages = Callable[[Frame], dict[str, Any]]
 
 
@@ -62,6 +61,9 @@ def tf_alone(frame: Frame) -> dict[str, Any]:
     return {"tf": compose.transforms(frame.stamp_ns, link)}
 
 
+MOTIONS = {"Odometry": odometry, "A twist and an IMU": twist_and_imu, "TF alone": tf_alone}
+
+
 def assembled(assembler: Assembler, motion: Messages, frame: Frame) -> Frame:
     """The frame from its messages, with the mounting from TF alone."""
     assert frame.camera
@@ -74,66 +76,72 @@ def assembled(assembler: Assembler, motion: Messages, frame: Frame) -> Frame:
     return assembler.frame(frame.stamp_ns, frame.detections)
 
 
-def position_errors(yaw: float, roll: float, index: int) -> tuple[Array, Array]:
-    """Rows of error and range for each detected object in each frame; and each frame's reasons."""
-    rng = np.random.default_rng([SEED, index])
-    world = World(random_scenario(rng, 0.05))
+def position_errors(scenario: Scenario, index: int, yaw: float, roll: float) -> Array:
+    """For each detected object in each frame, its track's error in m and in % of its range."""
+    world, rng, rows = World(scenario), np.random.default_rng([SEED, index, 1]), []
     camera = replace(random_camera(rng), ahead=1.0, yaw=radians(yaw), roll=radians(roll))
-    sensor, assembler = Sensor(rng, world, camera), Assembler(SETTINGS)
-    pipeline, rows, reasons = Pipeline(SETTINGS, model_named(SETTINGS.model)), [], []
-    while world.time < 10:
-        if world.tick % 2 == 0:
-            frame, boxes, _ = sensor.look()
-            result = pipeline.process(assembled(assembler, odometry, frame))
-            assert result and result.tubes is not None and frame.detections is not None
-            tubes, shown = result.tubes[~result.tubes.phantom], np.isfinite(boxes[:, 0])
-            own = match(boxes[shown], tubes.box, 0.3)
-            kept = (match(boxes[shown], frame.detections.boxes, 0.5) >= 0) & (own >= 0)
-            true = world.ego.to_local(world.scenario.actors.centres[shown, world.tick])[kept]
-            rows.append(np.abs([tubes.position[own[kept]] - camera.ahead - true, true]).T)
-            reasons.append(result.reasons)
-        world.step(world.drivers_speed())
-    return np.vstack(rows), np.array(reasons)
+    frames, truth = record(world, Sensor(rng, world, camera), stride=1)
+    for window in windows(map(partial(assembled, Assembler(TRACKING), odometry), frames), TRACKING):
+        now, present = window.now, truth.rows_at(window.now.stamp)
+        shown, found = np.isfinite(truth.boxes[present, 0]), now.frame.source.detections
+        assert found is not None
+        boxes, centres = truth.boxes[present][shown], truth.sightings.centres[present][shown]
+        own = match(boxes, now.frame.camera.to_source(now.tracks.boxes), 0.3)
+        kept = (match(boxes, found.boxes, 0.5) >= 0) & (own >= 0)
+        true = truth.ego_at(now.stamp).to_local(centres[kept])
+        errors = np.abs(now.frenet.centres[own[kept]] - true)
+        rows.append(np.c_[errors, 100 * errors / np.abs(true)])
+    return np.vstack(rows)
+
+
+def _at_each_turn(index: int) -> list[Array]:
+    scenario = random_scenario(np.random.default_rng([SEED, index]), 0.1)
+    return [position_errors(scenario, index, *turn) for turn in TURNS]
+
+
+def _medians(drives: Sequence[Array]) -> list[str]:
+    """Of each column, with its interval from resampling drives."""
+    draws = np.random.default_rng(0).integers(len(drives), size=(RESAMPLES, len(drives)))
+    samples = (np.vstack([drives[index] for index in draw]) for draw in draws)
+    ends = np.quantile([np.median(each, 0) for each in samples if len(each)], [0.05, 0.95], 0)
+    medians = np.median(np.vstack(drives), 0)
+    return [with_interval(*each, digits=1) for each in zip(medians, *ends, strict=True)]
 
 
 def mounting(drives: int) -> None:
-    lines, forward = [], None
-    for yaw, roll in dict.fromkeys(TURNS):
-        results = list(in_parallel(partial(position_errors, yaw, roll), range(drives), "driving"))
-        rows, reasons = (np.concatenate(each) for each in zip(*results, strict=True))
-        errors = np.array([np.median(rows[:, 0]), np.median(rows[:, 0] / rows[:, 1])])
-        forward = errors if forward is None else forward
-        doubted = (reasons & DOUBTS > 0).mean()
-        lines.append([yaw, roll, len(rows), *np.c_[errors, errors / forward].ravel(), doubted])
-    heads = "yaw", "roll", "pairs", "median m", "ratio", "of the range", "ratio", "frames doubted"
-    print(tabulate(lines, heads, "github", floatfmt=".3f"))
+    by_turn = zip(*in_parallel(_at_each_turn, range(drives), "driving"), strict=True)
+    lines = [
+        [f"{yaw}°", f"{roll}°", *_medians(errors)]
+        for (yaw, roll), errors in zip(TURNS, by_turn, strict=True)
+    ]
+    print_table(["Yaw", "Roll", "Median position error, m", "in % of the range"], lines)
 
 
 def outcomes(motion: Messages, path: Path) -> Outcomes | None:
     drive = open_drive(path, SETTINGS).mapped(partial(assembled, Assembler(SETTINGS), motion))
-    return published_outcomes(drive, Pipeline(SETTINGS, model_named(SETTINGS.model)))[0]
+    return published_outcomes(drive, Pipeline(SETTINGS, model_of(SETTINGS)))[0]
 
 
 def motion(folder: Path) -> None:
     lines, paths = [], find_drives([folder], "test")
-    for source in odometry, twist_and_imu, tf_alone:
-        parts = in_parallel(partial(outcomes, source), paths, source.__name__)
-        rows = Outcomes.join(list(filter(None, parts)))
-        figures = values(object_ratios(rows))
-        lines.append([source.__name__, figures["coverage"], figures["volume"]])
-    print(tabulate(lines, ("", "coverage", "volume"), "github", floatfmt=".3f"))
+    for name, source in MOTIONS.items():
+        parts = in_parallel(partial(outcomes, source), paths, name)
+        lines.append([name, *coverage_cells(Outcomes.join(list(filter(None, parts))))])
+    print_table(["Source", *COVERAGE_HEADERS], lines)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("what", choices=["mounting", "motion"])
     parser.add_argument("folder", type=Path, nargs="?")
-    parser.add_argument("--drives", type=int, default=60)
+    parser.add_argument("--drives", type=int, default=30)
     options = parser.parse_args()
     if options.what == "mounting":
         mounting(options.drives)
-    else:
+    elif options.folder:
         motion(options.folder)
+    else:
+        parser.error("name a folder of labelled drives")
 
 
 if __name__ == "__main__":

@@ -25,6 +25,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from benchmarks.soak import cases
+from benchmarks.tables import print_table, rounded
 from risk_tube_ros.ros.player import Player, player
 from risk_tube_ros.ros.wiring import isolate, node_process
 from risk_tube_ros.sensing import compose
@@ -38,7 +39,7 @@ OUTPUTS = {  # a topic that each node advertises at the end of its start-up
 }
 SIGNALS = [[SIGINT], [SIGTERM], [SIGINT, SIGINT], [SIGINT, SIGTERM], [SIGTERM, SIGINT] * 5000]
 EARLY, STARTING, RUNNING = "before our code", "starting", "running"
-COLUMNS = "shutdowns", "hung", "tracebacks", "non-zero exits"
+COLUMNS = "Shutdowns", "Hung", "Tracebacks", "Non-zero exits"
 PATIENCE = 10.0  # s, after which `ros2 launch` would kill the node
 LONGEST_RUN = 0.8  # s
 PERIOD = 0.1  # s between frames
@@ -113,7 +114,6 @@ class Bench:
             with self._started(name, DEVNULL) as process:
                 early = min(early, self._await_our_code(process))
                 starting = min(starting, self._await_running(name))
-        print(f"{name} reaches our code in {early:.3f} s, and runs {starting:.2f} s later")
         return {EARLY: early, STARTING: starting, RUNNING: LONGEST_RUN}
 
     def _started(self, name: str, log: Any) -> "AbstractContextManager[Popen[Any]]":
@@ -138,7 +138,8 @@ class Bench:
 
 
 def shutdowns(count: int) -> None:
-    rng, rows, slowest = random.Random(0), defaultdict[str, Counter[str]](Counter), 0.0
+    rng, rows = random.Random(0), defaultdict[str, Counter[str]](Counter)
+    slowest = defaultdict[str, float](float)
     phases = [(STARTING, RUNNING)[index % 2] for index in range(count)] + [EARLY] * (count // 10)
     with player({}, "base_link") as feeder:
         bench = Bench(feeder)
@@ -149,16 +150,18 @@ def shutdowns(count: int) -> None:
             hung = code is None or "Timeout (" in output  # the node's own deadline
             faults = hung, "Traceback" in output, bool(code)
             rows[phase].update(dict(zip(COLUMNS, map(int, (1, *faults)), strict=True)))
-            slowest = max(slowest, seconds)
+            slowest[phase] = max(slowest[phase], seconds)
             if index % 50 == 49:
                 print(f"{index + 1} of {len(phases)}", file=sys.stderr)
             if any(faults):
                 last = output.strip().rpartition("\n")[2]
-                print(f"{index}: {name}, {phase}, {signals[0].name}: exit {code} {last}")
-    print(f"{'':16}", *(f"{column:>14}" for column in COLUMNS))
-    for phase, row in rows.items():
-        print(f"{phase:16}", *(f"{row[column]:14}" for column in COLUMNS))
-    print(f"the slowest took {slowest:.2f} s")
+                what = f"{index}: {name}, {phase}, {signals[0].name}: exit {code} {last}"
+                print(what, file=sys.stderr)
+    lines = [
+        [phase, *(row[column] for column in COLUMNS), rounded(slowest[phase], 1)]
+        for phase, row in rows.items()
+    ]
+    print_table(["Phase", *COLUMNS, "Slowest, s"], lines)
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.random import Generator
 
+from benchmarks.tables import print_table
 from risk_tube_msgs.msg import RiskTubeArray
 from risk_tube_ros.geometry.camera import Camera
 from risk_tube_ros.geometry.ground import Ego, outlines
@@ -41,6 +42,15 @@ EPISODE, OLD = 25, 8 * NANO // 10  # frames, and ns
 BAD = [np.nan, np.inf, -np.inf, 1e300]
 PERIOD = NANO // 10
 JUMPS = {"repeat": 0, "loop": -20 * NANO, "pause": 20 * NANO}
+COLUMNS = {
+    "faults": "With a fault",
+    **{each.name.lower(): f"`{each.name}`" for each in Status},
+    "dropped as late": "Dropped as late",
+    "unanswered": "Unanswered",
+    "false ok": "False `OK`",
+    "MB after warm-up": "MB after warm-up",
+    "MB at the end": "MB at the end",
+}
 
 
 class Case(NamedTuple):
@@ -143,7 +153,7 @@ def cases(count: int, share: float = 0.05, start: int = 1000) -> Iterator[Case]:
 
 
 def soak(count: int, share: float = 0.05) -> Counter[str]:
-    counts, inbox = Counter({"false ok": 0, "unanswered": 0}), list[Any]()
+    counts, inbox = Counter[str](), list[Any]()
 
     def answer_to(case: Case) -> Any:
         stale = Reason.STUCK_STAMPS | Reason.CAMERA_COVERED  # which carry the node's own time
@@ -169,7 +179,8 @@ def soak(count: int, share: float = 0.05) -> Counter[str]:
                 status, positions = Status(tubes.status), [complex(p.x, p.y) for p in now]
                 counts[status.name.lower()] += 1
                 if case.false_ok(status, positions):
-                    counts.update(["false ok", f"false ok with {case.fault}"])
+                    counts["false ok"] += 1
+                    print(f"frame {index}: a false OK with {case.fault}", file=sys.stderr)
             else:
                 counts["dropped as late" if case.fault == "late" else "unanswered"] += 1
             if process.poll() is not None:
@@ -180,6 +191,12 @@ def soak(count: int, share: float = 0.05) -> Counter[str]:
     return counts
 
 
-if __name__ == "__main__":
+def main(frames: int) -> None:
     isolate()
-    print(dict(soak(int(sys.argv[1]) if sys.argv[1:] else 200_000)))
+    counts = soak(frames)
+    row = [f"{each:,}" for each in (frames, *(counts[name] for name in COLUMNS))]
+    print_table(["Frames", *COLUMNS.values()], [row])
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]) if sys.argv[1:] else 200_000)
