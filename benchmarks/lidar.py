@@ -1,22 +1,22 @@
 """Range errors with and without lidar, on a drive of KITTI's raw data.
 
-python -m benchmarks.lidar 2011_09_26_drive_0005_sync [--late FRAMES] [--roll DEGREES] [--keep BAG]
+python -m benchmarks.lidar 2011_09_26_drive_0005_sync
 
 The folder holds image_02, oxts, velodyne_points, tracklet_labels.xml and the day's calib_*.txt. The
 drive becomes a bag with the default detector's boxes, odometry, TF and the whole scans.
 """
 
 import argparse
-import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from xml.etree import ElementTree
 
 import cv2
 import numpy as np
-from tabulate import tabulate
 
+from benchmarks.tables import print_table, rounded
 from risk_tube_ros.detection.detector import Detector
 from risk_tube_ros.drives.bag_files import write_bag
 from risk_tube_ros.drives.kitti import EARTH_RADIUS
@@ -26,25 +26,30 @@ from risk_tube_ros.geometry.boxes import clip, match
 from risk_tube_ros.geometry.camera import Camera
 from risk_tube_ros.geometry.ground import Ego, outlines
 from risk_tube_ros.sensing import compose
+from risk_tube_ros.sensing.frame import Detections
 from risk_tube_ros.support.arrays import Array
 from risk_tube_ros.support.pictures import read_picture
+from risk_tube_ros.support.processes import in_parallel
 from risk_tube_ros.tubes.pipeline import Pipeline
 
 LIDAR_HEIGHT = 1.73  # m; base_link is on the ground below it
 ROLES = "tf_static", "camera_info", "odom", "points", "detections"
+ROLLS = 0, 180, 10, -10  # degrees
+SENSORS = {"camera": False, "with lidar": True}  # the setting use_range
+LATE = 2  # frames at 10 Hz
 
 
 class RawDrive:
     def __init__(self, folder: Path, roll: float) -> None:
         """The camera and its pictures are turned by `roll`, in degrees."""
-        self.roll, turn = roll, cv2.Rodrigues(np.radians([0, 0, -roll]))[0]
-        self.folder, self.pictures = folder, sorted(folder.glob("image_02/data/*.png"))
+        self.folder, self._roll = folder, roll
         lens, lidar = self._calibration("cam_to_cam"), self._calibration("velo_to_cam")
         projection, rectify = lens["P_rect_02"].reshape(3, 4), lens["R_rect_00"].reshape(3, 3)
         self.rotation = rectify @ lidar["R"].reshape(3, 3)  # from the lidar to the camera
         self.shift = rectify @ lidar["T"] + np.linalg.solve(projection[:, :3], projection[:, 3])
         width, height = map(int, lens["S_rect_02"])
         self.camera = Camera(width, height, *projection[[0, 1, 0, 1], [0, 1, 2, 2]].tolist())
+        turn = cv2.Rodrigues(np.radians([0, 0, -roll]))[0]
         self.rotation, self.shift = turn @ self.rotation, turn @ self.shift
         self._warp = self.camera.matrix @ turn @ np.linalg.inv(self.camera.matrix)
         self.eye = -self.rotation.T @ self.shift
@@ -85,12 +90,16 @@ class RawDrive:
             self.camera.to_pixels(np.hstack([rays.min(1), rays.max(1)])), self.camera.bounds
         )
 
-    def messages(self, late: int) -> Iterator[tuple[int, compose.Message]]:
+    def detections(self) -> list[Detections]:
+        detector = Detector(DriveSettings(camera_roll=self._roll))
+        paths = sorted(self.folder.glob("image_02/data/*.png"))
+        return [detector.detect(self._picture(path)) for path in paths]
+
+    def messages(
+        self, found: Sequence[Detections], late: int
+    ) -> Iterator[tuple[int, compose.Message]]:
         """Each scan comes `late` frames after its stamp."""
-        detector, scans = (
-            Detector(DriveSettings(camera_roll=self.roll)),
-            sorted(self.folder.glob("velodyne_points/data/*")),
-        )
+        scans = sorted(self.folder.glob("velodyne_points/data/*"))
         links = (
             ("base_link", "lidar", np.array([0, 0, LIDAR_HEIGHT]), np.eye(3)),
             ("lidar", compose.OPTICAL, self.eye, self.rotation.T),
@@ -103,12 +112,12 @@ class RawDrive:
                 "camera_info": compose.camera_info(stamp, self.camera),
                 "odom": compose.odometry(stamp, ego, "base_link"),
                 "points": compose.cloud(self.stamps[taken], points, "lidar"),
-                "detections": compose.detections(stamp, detector.detect(self._picture(index))),
+                "detections": compose.detections(stamp, found[index]),
             }.items():
                 yield stamp, compose.serialised(role, message)
 
-    def _picture(self, index: int) -> Array:
-        picture, size = read_picture(self.pictures[index]), (self.camera.width, self.camera.height)
+    def _picture(self, path: Path) -> Array:
+        picture, size = read_picture(path), (self.camera.width, self.camera.height)
         return cv2.warpPerspective(picture, self._warp, size, borderMode=cv2.BORDER_REPLICATE)
 
     def _calibration(self, name: str) -> dict[str, Array]:
@@ -117,25 +126,15 @@ class RawDrive:
         return {key: np.array(values.split(), float) for key, _, values in rows}
 
 
-def errors(drive: RawDrive, bag: Path, use_range: bool) -> tuple[Array, float]:
+def errors(drive: RawDrive, bag: Path, use_range: bool) -> Array:
     """For each detected object in each frame: the error in the range of its centre, and its gap
-    less the true one. Then the median ms from a frame's messages to its tubes."""
-    settings, rows, times = DriveSettings(use_range=use_range, publish_all=True), [], []
-    pipeline, frames, eye = (
-        Pipeline(settings),
-        open_drive(bag, settings).frames(),
-        complex(*drive.eye[:2]),
-    )
-    for objects in drive.objects():
-        began = time.perf_counter()
-        result = pipeline.process(frame := next(frames))
-        times.append(time.perf_counter() - began)
-        assert (
-            result
-            and result.tubes is not None
-            and frame.detections is not None
-            and pipeline.decision
-        )
+    less the true one."""
+    settings, rows = DriveSettings(use_range=use_range, publish_all=True), []
+    pipeline, eye = Pipeline(settings), complex(*drive.eye[:2])
+    for objects, frame in zip(drive.objects(), open_drive(bag, settings).frames(), strict=True):
+        result = pipeline.process(frame)
+        assert result and result.tubes is not None
+        assert pipeline.decision and frame.detections is not None
         tubes, boxes = result.tubes[~result.tubes.phantom], drive.boxes_of(objects)
         detected, own = match(boxes, frame.detections.boxes, 0.5) >= 0, match(boxes, tubes.box, 0.3)
         objects, tubes = objects[detected & (own >= 0)], tubes[own[detected & (own >= 0)]]
@@ -144,26 +143,34 @@ def errors(drive: RawDrive, bag: Path, use_range: bool) -> tuple[Array, float]:
         along = pipeline.decision.window.now.path.line.locate(corners)[0].min(1)
         gaps = np.maximum(along - settings.camera_to_bumper, 0)
         rows.append(np.c_[np.abs(tubes.position - eye) - np.abs(centres - eye), tubes.gap - gaps])
-    return np.vstack(rows), float(np.median(times) * 1e3)
+    return np.vstack(rows)
+
+
+def _cells(table: Array) -> list[object]:
+    median, most = np.quantile(np.abs(table[:, 0]), [0.5, 0.9])
+    return [len(table), rounded(median), rounded(most, 1), rounded((table[:, 1] <= 0).mean())]
+
+
+def _lines(folder: Path, roll: float) -> list[list[object]]:
+    """Late scans are tried only with the level camera."""
+    drive, lines = RawDrive(folder, roll), []
+    found = drive.detections()
+    for late in [0] if roll else [0, LATE]:
+        sensors = {f"with lidar, {late / 10} s late": True} if late else SENSORS
+        with TemporaryDirectory() as scratch:
+            bag = Path(scratch, "bag")
+            write_bag(bag, drive.messages(found, late), {role: f"/{role}" for role in ROLES})
+            for name, use_range in sensors.items():
+                lines.append([f"{roll}°", name, *_cells(errors(drive, bag, use_range))])
+    return lines
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--late", type=int, default=0, help="frames by which each scan is late")
-    parser.add_argument("--roll", type=float, default=0, help="degrees to turn the camera by")
-    parser.add_argument("--keep", type=Path, help="where to keep the bag, or to find it again")
-    options, lines = parser.parse_args(), []
-    drive = RawDrive(options.folder, options.roll)
-    with TemporaryDirectory() as scratch:
-        if not (bag := options.keep or Path(scratch, "bag")).exists():
-            write_bag(bag, drive.messages(options.late), {role: f"/{role}" for role in ROLES})
-        for name, use_range in ("camera", False), ("camera and lidar", True):
-            table, ms = errors(drive, bag, use_range)
-            ranges, gaps = np.quantile(np.abs(table[:, 0]), [0.5, 0.9]), table[:, 1]
-            lines.append([name, len(table), *ranges, (gaps <= 0).mean(), -np.median(gaps), ms])
-    heads = "", "pairs", "median error", "90%", "gap holds", "its median slack", "ms a frame"
-    print(tabulate(lines, heads, "github", floatfmt=".2f"))
+    parts = in_parallel(partial(_lines, parser.parse_args().folder), ROLLS, "rolls")
+    headers = "Roll", "Sensors", "Pairs", "Median error, m", "90%, m", "Gap holds"
+    print_table(headers, [line for part in parts for line in part])
 
 
 if __name__ == "__main__":
