@@ -1,10 +1,11 @@
 """Both shipped models on real and CARLA clips, which have images and no labels.
 
-python -m benchmarks.clips FOLDER
+python -m benchmarks.clips FOLDER [--frames N]
 """
 
-import sys
+import argparse
 from collections.abc import Callable
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -63,11 +64,15 @@ CLIPS = {
 }
 
 
-def main(folder: Path) -> None:
-    lines = []
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--frames", type=int, help="how many to take from each clip's start")
+    options, lines = parser.parse_args(), []
     for name, clip in CLIPS.items():
         settings, line = DriveSettings(**clip.settings), [f"`{name}`", clip.wanted]
-        frames = list(with_detections(open_drive(folder / name, settings), settings).frames())
+        drive = with_detections(open_drive(options.folder / name, settings), settings)
+        frames = list(islice(drive.frames(), options.frames))
         for model in "kinematic", "visual":
             pipeline = Pipeline(settings.model_copy(update={"model": model}))
             records = [pipeline.process(frame).record() for frame in frames]
@@ -76,8 +81,9 @@ def main(folder: Path) -> None:
             line += [f"{sum(verdicts)} of {len(verdicts)}", rounded(np.mean(steps), 1)]
         lines.append(line)
     models = "`kinematic`", "steps per frame", "`visual`", "steps per frame"
-    print_table(["Clip", "Frames with", *models], lines)
+    title = f"Clip, up to {options.frames} frames" if options.frames else "Clip"
+    print_table([title, "Frames with", *models], lines)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main()

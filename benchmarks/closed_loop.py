@@ -1,6 +1,6 @@
 """The ego obeys the governor through unseen scenarios, with each method's states in turn.
 
-python -m benchmarks.closed_loop [METHOD ...] [--scenarios 500] [--also SEED ...]
+python -m benchmarks.closed_loop [METHOD ...] [--scenarios 500] [--seed 210]
 python -m benchmarks.closed_loop --metadrive PYTHON [--scenarios 500]
 
 --braking and --reaction-time are both what the vehicle does and what its settings say.
@@ -45,7 +45,8 @@ RULES = {
     "hard decisions": baselines.by_hard_decision,
 }
 METHODS = "no braking", "ideal driver", *RULES, "marginal", "default"
-HEADERS = "Method", "Collisions", "Near misses", "Needless brakings", "s per km"
+CALIBRATION_DRIVES = 30  # for `marginal`
+HEADERS = "Collisions", "Near misses", "Needless brakings", "s per km"
 
 
 class Governed:
@@ -142,27 +143,27 @@ def scenario_of(index: int, seed: int = SEED, hard_cases: bool = False) -> Scena
 
 
 def simulated(
-    options: argparse.Namespace, methods: Sequence[str], seed: int, quantiles: Array, index: int
+    options: argparse.Namespace, methods: Sequence[str], quantiles: Array, index: int
 ) -> Array:
-    scenario, rows = scenario_of(index, seed, options.hard_cases), []
+    scenario, rows = scenario_of(index, options.seed, options.hard_cases), []
     vehicle = TubeSettings(braking=options.braking, reaction_time=options.reaction_time)
     for name in methods:
-        world, rng = World(scenario), np.random.default_rng([seed, index, 1])
+        world, rng = World(scenario), np.random.default_rng([options.seed, index, 1])
         sensor = Sensor(rng, world, random_camera(rng))
         rows.append(drive(world, driver(name, world, sensor, vehicle, quantiles), vehicle))
     return np.array(rows, float)
 
 
 def measured(
-    options: argparse.Namespace, methods: Sequence[str], seed: int, quantiles: Array
+    options: argparse.Namespace, methods: Sequence[str], quantiles: Array
 ) -> Iterator[list[str]]:
     """Each method's row of the table."""
-    work, drives = partial(simulated, options, methods, seed, quantiles), options.scenarios
+    work, drives = partial(simulated, options, methods, quantiles), options.scenarios
     results = np.array(list(in_parallel(work, range(drives), "driving")))
     each, index = np.ones(drives), np.arange(drives)
     for name, (*counts, metres) in zip(methods, results.transpose(1, 2, 0), strict=True):
         yield [
-            name if seed == options.seed else f"{name}, seed {seed}",
+            name,
             *(ratio_cell((count, each / 100), index, 1) for count in counts),
             ratio_cell((each * DRIVEN, metres / 1000), index, 0),
         ]
@@ -202,9 +203,6 @@ def main() -> None:
     parser.add_argument("methods", nargs="*")
     parser.add_argument("--scenarios", type=int, default=500)
     parser.add_argument("--seed", type=int, default=SEED)
-    parser.add_argument(
-        "--also", type=int, nargs="+", default=[], metavar="SEED", help="for the default alone"
-    )
     parser.add_argument("--hard-cases", action="store_true", help="with the generator's too")
     parser.add_argument("--braking", type=float, default=VEHICLE.braking)
     parser.add_argument("--reaction-time", type=float, default=VEHICLE.reaction_time)
@@ -217,13 +215,11 @@ def main() -> None:
     if unknown := set(methods) - set(METHODS):
         parser.error(f"{unknown} is not among {METHODS}")
     if "marginal" in methods:
-        parts = in_parallel(_calibration_rows, range(60), "calibrating")
+        parts = in_parallel(_calibration_rows, range(CALIBRATION_DRIVES), "calibrating")
         rows = Outcomes.join(list(filter(None, parts)))
         quantiles = marginal_quantiles(expit(rows.logits), rows)
-    lines = list(measured(options, methods, options.seed, quantiles))
-    for seed in options.also:
-        lines += measured(options, ["default"], seed, quantiles)
-    print_table(HEADERS, lines)
+    title = f"On {options.scenarios} scenarios of seed {options.seed}"
+    print_table([title, *HEADERS], measured(options, methods, quantiles))
 
 
 if __name__ == "__main__":

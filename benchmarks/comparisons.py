@@ -172,6 +172,7 @@ def main() -> None:
 
     examples = training_examples(options.train)
     predicted = predictions(examples, options.epochs, [each.examples for each in tests])
+    print(f"The networks trained for {options.epochs} epochs on {options.train} drives.\n")
     for show, frames, values in zip(sources, tests, predicted, strict=True):
         show(evidence_of(frames, values))
 

@@ -105,9 +105,8 @@ def main() -> None:
         lines = [
             [name + kept * (name == FITTED), *row] for name, row in zip(boxes, cells, strict=True)
         ]
-        print_table(
-            [f"`{path.name}`, {well_matched(found).sum():,} boxes", *COLUMNS.values()], lines
-        )
+        title = f"`{path.name}`, {well_matched(found).sum():,} boxes in {FOLDS} folds"
+        print_table([title, *COLUMNS.values()], lines)
 
 
 if __name__ == "__main__":

@@ -228,7 +228,8 @@ def main() -> None:
         drives = in_parallel(_recorded, find_drives([options.recorded], "test"), "tracking")
         frames = [frame for drive in drives for frame in drive]
         lines += _lines("Recorded drives", 1, _in_passing(zones, frames))
-    print_table(["Shift", "Risky objects in a stream", "Update", *COVERAGE_HEADERS], lines)
+    title = f"Shift, with {options.pool} drives generated for each"
+    print_table([title, "Risky objects in a stream", "Update", *COVERAGE_HEADERS], lines)
 
 
 if __name__ == "__main__":

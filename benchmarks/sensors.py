@@ -1,7 +1,7 @@
 """What is lost with a turned camera, and with other sources of ego motion than odometry.
 
 python -m benchmarks.sensors mounting [--drives 30]
-python -m benchmarks.sensors motion kitti/det/yolox
+python -m benchmarks.sensors motion kitti/det/yolox [--drives 30]
 
 Each frame goes through messages and the assembler, as from a bag.
 """
@@ -114,7 +114,8 @@ def mounting(drives: int) -> None:
         [f"{yaw}°", f"{roll}°", *_medians(errors)]
         for (yaw, roll), errors in zip(TURNS, by_turn, strict=True)
     ]
-    print_table(["Yaw", "Roll", "Median position error, m", "in % of the range"], lines)
+    errors = f"Median position error on {drives} drives, m", "in % of the range"
+    print_table(["Yaw", "Roll", *errors], lines)
 
 
 def outcomes(motion: Messages, path: Path) -> Outcomes | None:
@@ -122,24 +123,24 @@ def outcomes(motion: Messages, path: Path) -> Outcomes | None:
     return published_outcomes(drive, Pipeline(SETTINGS, model_of(SETTINGS)))[0]
 
 
-def motion(folder: Path) -> None:
-    lines, paths = [], find_drives([folder], "test")
+def motion(folder: Path, drives: int) -> None:
+    lines, paths = [], find_drives([folder], "test")[:drives]
     for name, source in MOTIONS.items():
         parts = in_parallel(partial(outcomes, source), paths, name)
         lines.append([name, *coverage_cells(Outcomes.join(list(filter(None, parts))))])
-    print_table(["Source", *COVERAGE_HEADERS], lines)
+    print_table([f"Source, on {len(paths)} drives", *COVERAGE_HEADERS], lines)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("what", choices=["mounting", "motion"])
     parser.add_argument("folder", type=Path, nargs="?")
-    parser.add_argument("--drives", type=int, default=30)
+    parser.add_argument("--drives", type=int, default=30, help="to generate, or to take at most")
     options = parser.parse_args()
     if options.what == "mounting":
         mounting(options.drives)
     elif options.folder:
-        motion(options.folder)
+        motion(options.folder, options.drives)
     else:
         parser.error("name a folder of labelled drives")
 

@@ -164,7 +164,7 @@ def shutdowns(count: int) -> None:
     print_table(["Phase", *COLUMNS, "Slowest, s"], lines)
 
 
-if __name__ == "__main__":
+def main() -> None:
     signal(SIGINT, default_int_handler)  # a background job ignores it, and so would the nodes
     isolate()
     with TemporaryDirectory() as folder:
@@ -172,3 +172,7 @@ if __name__ == "__main__":
         paths = filter(None, [folder, os.environ.get("PYTHONPATH")])
         os.environ.update(PYTHONPATH=os.pathsep.join(paths), XDG_STATE_HOME=folder)
         shutdowns(int(sys.argv[1]) if sys.argv[1:] else 300)
+
+
+if __name__ == "__main__":
+    main()

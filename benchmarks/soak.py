@@ -191,7 +191,8 @@ def soak(count: int, share: float = 0.05) -> Counter[str]:
     return counts
 
 
-def main(frames: int) -> None:
+def main() -> None:
+    frames = int(sys.argv[1]) if sys.argv[1:] else 200_000
     isolate()
     counts = soak(frames)
     row = [f"{each:,}" for each in (frames, *(counts[name] for name in COLUMNS))]
@@ -199,4 +200,4 @@ def main(frames: int) -> None:
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 200_000)
+    main()
