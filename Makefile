@@ -5,7 +5,7 @@ BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 export ROS_AUTOMATIC_DISCOVERY_RANGE := LOCALHOST
 
-.PHONY: demo check test lint live-tests quick-tests slow-tests bench setup
+.PHONY: demo check test lint live-tests quick-tests slow-tests bench results setup
 
 demo: export DEMO_INPUT := $(value INPUT)
 demo: setup
@@ -37,6 +37,11 @@ lint:
 
 bench: setup
 	$(BIN)/python -m benchmarks.speed $(ARGS)
+
+# Writes the tables of docs/results.md. Each benchmark starts one process for each core.
+results: export OMP_NUM_THREADS := 1
+results: setup
+	$(BIN)/python -m benchmarks.results $(ARGS)
 
 setup: .venv/.messages
 	$(BIN)/risk-tube export-detector --if-missing
