@@ -78,13 +78,12 @@ def geometry(now: Scene, extrapolated: Prediction) -> dict[str, Array]:
 
 
 def tracked(drive: Drive, spacing: float) -> Tracked | None:
-    assert drive.truth is not None
-    ego, names, parts = drive.truth().ego, FeatureNames(), []
+    names, parts = FeatureNames(), []
     for window, labels in labelled_windows(drive, SETTINGS, None, spacing):
         if len((now := window.now).tracks) and now.motion.measured:
             extrapolated = Prediction.of(now, -10 * now.future.outside)
             rows = Outcomes.of(drive.name, now, labels, extrapolated)
-            examples = Examples.of(window, labels, names, False, ego)
+            examples = Examples.of(window, labels, names, False)
             parts.append(Tracked(rows, examples, geometry(now, extrapolated)))
     return Tracked.join(parts) if parts else None
 

@@ -10,12 +10,9 @@ import numpy as np
 from risk_tube_ros.drives.settings import DriveSettings
 from risk_tube_ros.evaluation.labels import NOBODY, Labels
 from risk_tube_ros.evaluation.runs import TOO_SHORT, labelled_drive, labelled_windows
-from risk_tube_ros.geometry.ground import Ego
-from risk_tube_ros.geometry.risk import HORIZON, PATH_SECONDS, STEP, Trajectory
 from risk_tube_ros.geometry.road_users import Kind
 from risk_tube_ros.prediction.appearance import Encoder
 from risk_tube_ros.prediction.features import FeatureNames
-from risk_tube_ros.prediction.scene import Scene
 from risk_tube_ros.prediction.window import Window
 from risk_tube_ros.support.arrays import Array, Rows, columns
 from risk_tube_ros.support.errors import InputError
@@ -25,7 +22,6 @@ from risk_tube_ros.support.processes import in_parallel
 SPACING = 0.3  # s between the frames that are learnt from; nearer ones add little
 BY_OBJECT = 4.0  # s; a whole object weighs as much as so long a risk's frames
 CYCLIST = 3.0  # times the weight: they share a threshold with walkers, who are easier to cover
-PATH_KNOTS = np.array([0.25, 0.5, 0.75, 1.0])  # shares of the corridor's reach
 
 
 @dataclass(frozen=True)
@@ -46,7 +42,6 @@ class FrameExamples(Rows):
     ego: Array
     clip: Array  # likewise
     counts: Array  # of objects
-    path: Array  # (frames, len(PATH_KNOTS)) m by which the true path is left of the predicted one
 
 
 @dataclass(frozen=True)
@@ -55,9 +50,7 @@ class Examples:
     objects: ObjectExamples
 
     @classmethod
-    def of(
-        cls, window: Window, labels: Labels, names: FeatureNames, visual: bool, ego: Trajectory
-    ) -> "Examples":
+    def of(cls, window: Window, labels: Labels, names: FeatureNames, visual: bool) -> "Examples":
         now, count = window.now, len(window.now.tracks)
         inputs = {"looks": np.zeros((count, 0)), "clip": np.zeros((1, 0))}
         inputs |= {key: x.astype(np.float16) for key, x in window.inputs(names, visual).items()}
@@ -68,7 +61,7 @@ class Examples:
         promised = np.where(labels.detected & labels.steps.any(1), labels.actors, NOBODY)
         weights = np.where(labels.kinds == Kind.BICYCLE, CYCLIST, 1.0)
         objects = inputs["objects"], inputs["steps"], inputs["looks"], labels.steps
-        frame = inputs["ego"], inputs["clip"], np.array([count]), _offsets(now, ego)[None]
+        frame = inputs["ego"], inputs["clip"], np.array([count])
         return cls(
             FrameExamples(*frame),
             ObjectExamples(*objects, labels.categories, regions, gaps, promised, weights),
@@ -108,9 +101,7 @@ def _of_drive(
     if visual and not any(frame.image for frame in drive.frames()):
         raise InputError(f"{path} has no images: name drives that have, for the visual variant")
     labelled = labelled_windows(drive, settings, _encoder(encoder) if visual else None, SPACING, 0)
-    assert drive.truth is not None
-    ego = drive.truth().ego
-    parts = [Examples.of(w, true, names, visual, ego) for w, true in labelled if w.now.tracks]
+    parts = [Examples.of(w, true, names, visual) for w, true in labelled if w.now.tracks]
     return _weighted(Examples.join(parts)) if parts else None
 
 
@@ -120,15 +111,6 @@ def _weighted(drive: Examples) -> Examples:
     _, index, frames = np.unique(promised, return_inverse=True, return_counts=True)
     weights *= 1 + (promised != NOBODY) * BY_OBJECT / (frames[index] * SPACING)
     return drive
-
-
-def _offsets(now: Scene, ego: Trajectory) -> Array:
-    """NaN where the drive ends too soon, or has no poses."""
-    ahead = ego.ahead(now.stamp, PATH_SECONDS)
-    if not len(ahead) or ahead.times[-1] < now.stamp + HORIZON - STEP:
-        return np.full(len(PATH_KNOTS), np.nan)
-    points, _ = ahead.path().at(PATH_KNOTS * now.reach)
-    return now.path.line.locate(Ego(ahead.positions[0], ahead.yaws[0]).to_local(points))[1]
 
 
 _encoder = cache(Encoder)

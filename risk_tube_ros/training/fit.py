@@ -19,7 +19,7 @@ from risk_tube_ros.training.network import Batch, Outputs, RiskNetwork
 
 BATCH = 160  # frames
 LEARNING_RATE = 4e-3
-WEIGHT_DECAY = 0.05
+WEIGHT_DECAY = 0.1
 
 
 class Batches:

@@ -1,14 +1,15 @@
 """What the network is trained to get right."""
 
+from math import exp
+
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 from risk_tube_ros.training.network import Batch, Outputs
-from risk_tube_ros.training.paths import path_loss
 
-TUBE_WEIGHT = 0.1
-PATH_WEIGHT = 0.03
+TUBE_WEIGHT = 0.2
+FOCUS = -4.5  # the tube score near which the lower thresholds come to lie
 CATEGORY_WEIGHT = 0.03
 METRIC_WEIGHT = 0.03
 ALIGNMENT_WEIGHT = 0.003
@@ -43,19 +44,19 @@ def spread_loss(estimate: Tensor, errors: Tensor) -> Tensor:
 def tube_loss(scores: Tensor, truth: Tensor, weights: Tensor) -> Tensor:
     """A cost for each step that is flagged, and each object's weight if it misses a true one.
 
-    It is the integral over all thresholds of a tube's volume and its weighted misses. So at its
-    least, a step's score is the log of the coverage that it buys for its volume.
+    It is the integral of a tube's volume and its weighted misses over all thresholds, of which
+    those near FOCUS count most. At its least, a step's score is the log of the coverage that it
+    buys for its volume.
     """
     weakest = scores.masked_fill(truth == 0, 30).amin(1)
-    return (functional.softplus(scores).sum(1) + weights * functional.softplus(-weakest)).mean()
+    volumes, misses = functional.softplus(scores - FOCUS), functional.softplus(FOCUS - weakest)
+    return (volumes.sum(1) * exp(FOCUS / 2) + weights * misses / exp(FOCUS / 2)).mean()
 
 
 def total_loss(outputs: Outputs, batch: Batch, alignment: bool = True) -> Tensor:
     truth, categories = batch["truth"], batch["categories"]
     loss = functional.binary_cross_entropy_with_logits(outputs.logits, truth)
     loss = loss + TUBE_WEIGHT * tube_loss(outputs.tube_scores, truth, batch["weights"])
-    if outputs.paths is not None:
-        loss = loss + PATH_WEIGHT * path_loss(outputs.paths, batch["path"])
     loss = loss + CATEGORY_WEIGHT * functional.cross_entropy(outputs.categories, categories)
     loss = loss + METRIC_WEIGHT * spread_loss(outputs.regions, batch["region_errors"])
     loss = loss + METRIC_WEIGHT / 2 * spread_loss(outputs.approach, batch["approach_errors"])

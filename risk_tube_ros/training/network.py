@@ -8,7 +8,6 @@ from torch import Tensor, nn
 
 from risk_tube_ros.geometry.risk import Category
 from risk_tube_ros.prediction.features import FeatureNames
-from risk_tube_ros.training.paths import NEEDS, SUMMARY, PathHypotheses
 from risk_tube_ros.training.vision import Sight
 
 WIDTH = 64
@@ -24,7 +23,6 @@ class Outputs(NamedTuple):
     approach: Tensor
     tube_scores: Tensor
     nodes: Tensor  # (N, 3, WIDTH) after message passing, for the alignment loss
-    paths: Tensor | None  # (frames, hypotheses) log-probabilities
 
 
 def mlp(*widths: int) -> nn.Sequential:
@@ -49,8 +47,6 @@ class RiskNetwork(nn.Module):
         self.step_encoder = nn.Linear(len(features.steps), WIDTH)
         self.step_head = mlp(WIDTH, WIDTH, 5)
         self.tube_head = mlp(WIDTH, WIDTH // 2, 1)
-        self.paths = PathHypotheses(features, WIDTH) if NEEDS in features.objects else None
-        self.path_encoder = nn.Linear(SUMMARY, WIDTH, bias=False)
         self.sight = Sight(WIDTH) if visual else None
 
     def forward(
@@ -63,22 +59,16 @@ class RiskNetwork(nn.Module):
         frames: Tensor | None = None,
     ) -> Outputs:
         """Takes Window.inputs(), or a batch of them with each object's index into `ego`."""
-        newest = {"objects": objects[:, -1], "ego": ego[:, -1], "steps": steps}
         nodes, ego = self.object_encoder(objects), self.ego_encoder(ego)
         if self.sight:
             appearance, scene = self.sight(looks, clip)
             nodes, ego = nodes + appearance, ego + scene
-        nodes, context = self.pass_messages(nodes, ego, objects, frames)
-        steps, paths = self.step_encoder(steps), None
-        if self.paths:
-            paths, meaning = self.paths(nodes[:, -1], context[:, -1], newest, frames)
-            steps = steps + self.path_encoder(meaning)
-        return Outputs(*self.heads(self.summarise(nodes), steps), nodes, paths)
+        nodes = self.pass_messages(nodes, ego, objects, frames)
+        return Outputs(*self.heads(self.summarise(nodes), steps), nodes)
 
     def pass_messages(
         self, nodes: Tensor, ego: Tensor, objects: Tensor, frames: Tensor | None
-    ) -> tuple[Tensor, Tensor]:
-        """The objects' new nodes, and the ego's."""
+    ) -> Tensor:
         column = self.features.objects.index
         present = objects[..., column("present"), None].sign()
         real = present - objects[..., column("phantom"), None].sign()  # phantoms send no messages
@@ -91,7 +81,7 @@ class RiskNetwork(nn.Module):
             heard = message.new_zeros(len(ego), *message.shape[1:]).index_add(0, frames, message)
         ego = self.from_ego(torch.cat([ego, heard[..., 1:] / (1 + heard[..., :1])], -1))
         reply = ego if frames is None else ego.index_select(0, frames)
-        return (nodes + self.update((nodes + reply).relu())) * present, ego
+        return (nodes + self.update((nodes + reply).relu())) * present
 
     def summarise(self, nodes: Tensor) -> Tensor:
         return torch.cat([self.memory(nodes)[0][:, -1], nodes[:, -1]], -1)
@@ -100,7 +90,7 @@ class RiskNetwork(nn.Module):
         self, summary: Tensor, steps: Tensor
     ) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor]:
         per_object = self.object_head(summary)
-        hidden = (self.context(summary)[:, None] + steps).relu()
+        hidden = (self.context(summary)[:, None] + self.step_encoder(steps)).relu()
         per_step = self.step_head(hidden)
         regions, approach = _with_spreads(per_step[..., 1:]), _with_spreads(per_object[:, -4:])
         logits = per_step[..., 0]
