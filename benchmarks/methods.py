@@ -10,6 +10,7 @@ from scipy.special import expit
 from benchmarks.baselines import always, zone
 from benchmarks.saocp import Saocp
 from risk_tube_ros.conformal.calibration import Calibration
+from risk_tube_ros.ego.plan_check import Trust
 from risk_tube_ros.evaluation.calibrate import fit_samples
 from risk_tube_ros.evaluation.outcomes import Outcomes
 from risk_tube_ros.geometry.risk import Category, State, hull
@@ -87,11 +88,11 @@ def conformal(
             logits=values[logits],
             tube_scores=values[tubes] if tubes else capped_scores(values[logits]),
             categories=values[categories] if categories else np.zeros(len(rows), int),
-            planned=np.zeros(len(rows), bool),
+            trust=np.full(len(rows), Trust.NO_PLAN),
         )
 
     calibration = Calibration(model_hash="", samples=fit_samples(rows_of(known), "recorded"))
-    return rows_of(new).judged(calibration.zones(COVERAGE, planned=False)).states
+    return rows_of(new).judged(calibration.zones(COVERAGE, Trust.NO_PLAN)).states
 
 
 UNCERTAINTY: dict[str, Method] = {

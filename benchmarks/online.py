@@ -26,6 +26,7 @@ from risk_tube_ros.conformal.online import Learner, OnlineState, OnlineThreshold
 from risk_tube_ros.drives.drive import Drive
 from risk_tube_ros.drives.settings import DriveSettings
 from risk_tube_ros.drives.sources import find_drives
+from risk_tube_ros.ego.plan_check import Trust
 from risk_tube_ros.evaluation.labels import NOBODY, Labeller
 from risk_tube_ros.evaluation.outcomes import Outcomes
 from risk_tube_ros.evaluation.runs import WARM_UP, labelled_drive, model_of, windows
@@ -219,7 +220,7 @@ def main() -> None:
     parser.add_argument("recorded", type=Path, nargs="?")
     parser.add_argument("--pool", type=int, default=90, help="drives for each shift")
     options, lines = parser.parse_args(), []
-    zones = generated_part(shipped_calibration()).zones(SETTINGS.coverage, planned=False)
+    zones = generated_part(shipped_calibration()).zones(SETTINGS.coverage, Trust.NO_PLAN)
     for shift in SHIFTS:
         cases = [(shift, index) for index in range(options.pool)]
         pool = list(filter(None, in_parallel(_generated, cases, shift)))

@@ -79,7 +79,7 @@ def main(options: Options) -> None:
             f"not enough data: the drives hold {total} risky objects, and a coverage of "
             f"{options.coverage} needs {needed}. Record more, in denser traffic"
         )
-    samples = fitted + kept_beside(fitted, before.samples if before else [])
+    samples = fitted + kept_beside(fitted, before.samples if before and not before.outdated else [])
     Calibration(model_hash=model.hash, revision=REVISION, samples=samples).save(output)
     if by_hindsight and before:  # which keeps the earlier calibration whole
         for origin, each in earlier.items():

@@ -3,12 +3,14 @@
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from risk_tube_ros.conformal import tuning
 from risk_tube_ros.conformal.buffer_zones import CELLS, NEVER, BufferZones, Group
+from risk_tube_ros.ego.plan_check import Trust
 from risk_tube_ros.geometry.risk import STEPS, Category
 from risk_tube_ros.prediction.features import REVISION
 from risk_tube_ros.prediction.model import (
@@ -34,14 +36,23 @@ def cell_name(category: Category | None, group: Group | None) -> str:
 
 
 class Sample(Record):
-    """Calibration scores from one set of drives and one kind of plan, by cell name."""
+    """Calibration scores from one set of drives and one level of trust, by cell name."""
 
     origin: str
-    planned: bool  # the network was given a timed plan
+    trust: Trust
     lower: dict[str, LowerTail]  # negated nonconformity scores of risky objects, by frame
     lower_by_object: dict[str, LowerTail] = Field(default_factory=dict)  # each counts once
     upper: dict[str, float]
     margins: dict[str, LowerTail]  # negated errors, in the network's standard deviations
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_format_1(cls, data: Any) -> Any:
+        """That had `planned`, for the path that was really driven."""
+        if not isinstance(data, dict) or "planned" not in data:
+            return data
+        rest = {name: each for name, each in data.items() if name != "planned"}
+        return rest | {"trust": Trust.FOLLOWED if data["planned"] else Trust.NO_PLAN}
 
     def tails(self, category: Category | None, group: Group | None) -> list[LowerTail]:
         """The cell's own if it has ample objects, or else its group's."""
@@ -82,9 +93,9 @@ class Calibration(Stored):
             raise InputError(f"{path} belongs to another model: run `risk-tube calibrate` for this")
         return calibration, path
 
-    def zones(self, coverage: float, planned: bool) -> BufferZones:
+    def zones(self, coverage: float, trust: Trust) -> BufferZones:
         """The widest that any sample needs. The lower thresholds fall as `coverage` rises."""
-        samples = self._samples(planned)
+        samples = self._samples(trust)
         lower, upper = np.empty(CELLS), np.empty(CELLS)
         for category, group in product(Category, Group):
             lower[category, group] = _lower_threshold(samples, category, group, coverage)
@@ -92,17 +103,17 @@ class Calibration(Stored):
         upper[:, Group.PHANTOM] = NEVER  # a phantom asks for less speed, not for a stop
         return BufferZones(lower, upper)
 
-    def margins(self, coverage: float, planned: bool) -> Margins:
+    def margins(self, coverage: float, trust: Trust) -> Margins:
         """From the first sample that has them."""
-        tails = [sample.margins for sample in self._samples(planned)]
+        tails = [sample.margins for sample in self._samples(trust)]
         bounds = [[-t[name].bound(coverage) for t in tails if name in t] for name in MARGINS]
         *regions, gap, time = (
             next(filter(np.isfinite, b), tuning.UNCALIBRATED_MARGIN) for b in bounds
         )
         return Margins(np.array(regions), gap, time)
 
-    def _samples(self, planned: bool) -> list[Sample]:
-        return [sample for sample in self.samples if sample.planned == planned] or self.samples
+    def _samples(self, trust: Trust) -> list[Sample]:
+        return [sample for sample in self.samples if sample.trust == trust] or self.samples
 
 
 def _labelled(samples: list[Sample]) -> list[Sample]:
@@ -113,16 +124,27 @@ def _lower_threshold(
     samples: list[Sample], category: Category, group: Group, coverage: float
 ) -> float:
     """Which tails count does not depend on `coverage`, and that keeps the threshold monotone."""
-    tails = [tail for each in samples for tail in each.tails(category, group)]
+    own = [(each.origin, tail) for each in samples for tail in each.tails(category, group)]
+    if not (ample := {origin for origin, tail in own if tail.tracks >= tuning.AMPLE}):
+        own += [(each.origin, tail) for each in samples for tail in each.tails(None, None)]
     if group is Group.PHANTOM:  # half of the allowed misses go to hiding places without one
         coverage = (1 + coverage) / 2
-    if not any(tail.tracks >= tuning.AMPLE for tail in tails):
-        tails += [tail for each in samples for tail in each.tails(None, None)]
-    # With few objects the finite-sample correction is erratic, so then the largest sample's count.
-    largest = max((tail.tracks for tail in tails), default=0)
-    least = min(largest, tuning.COMFORT * coverage / (1 - coverage))
-    tails = [tail for tail in tails if tail.tracks >= min(tuning.FEWEST, largest)]
-    return min((tail.bound(coverage, max(tail.tracks, least)) for tail in tails), default=-np.inf)
+    largest = max((tail.tracks for _, tail in own), default=0)
+    bounds = [
+        tail.bound(coverage, _counted(tail.tracks, largest, coverage))
+        for origin, tail in own
+        if tail.tracks >= min(tuning.FEWEST, largest)
+        and not (origin == "generated" and "recorded" in ample and group is not Group.PHANTOM)
+    ]
+    return min(bounds, default=-np.inf)
+
+
+def _counted(tracks: int, largest: int, coverage: float) -> float:
+    """For the finite-sample correction. With few objects it is erratic, so a sample then borrows
+    from the largest one's count."""
+    if tracks < tuning.AMPLE:
+        return largest
+    return max(tracks, min(largest, tuning.COMFORT * coverage / (1 - coverage)))
 
 
 def _upper_threshold(samples: list[Sample], category: Category, group: Group) -> float:

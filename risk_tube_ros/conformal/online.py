@@ -177,7 +177,7 @@ class OnlineCalibrator:
 
     def states(self, now: Scene, prediction: Prediction) -> Array:
         """(N, STEPS) State."""
-        zones = self.zones(now.settings.coverage, now.path.timed)
+        zones = self.zones(now.settings.coverage, now.path.trust)
         zones = self.thresholds.apply(zones) if now.settings.online else zones
         groups = groups_of(now.tracks.kinds, now.tracks.phantom)
         return zones.states(
@@ -193,7 +193,7 @@ class OnlineCalibrator:
         tracks, coverage = now.tracks, now.settings.coverage
         groups = groups_of(tracks.kinds, tracks.phantom)
         rows = tracks.ids, prediction.tube_scores, prediction.categories, groups, states > 0
-        zones = self.zones(coverage, now.path.timed)
+        zones = self.zones(coverage, now.path.trust)
         self._pending[now.stamp] = Published(*rows, zones, coverage, now.frame.dt)
         while now.stamp - next(iter(self._pending)) > tuning.FEEDBACK_DELAY:
             self._pending.popitem(last=False)

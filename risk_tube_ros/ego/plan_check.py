@@ -1,6 +1,7 @@
 """How closely the ego has lately followed its plans, and how much they were revised."""
 
 from collections import deque
+from enum import IntEnum
 from math import exp
 from typing import NamedTuple
 
@@ -13,6 +14,14 @@ from risk_tube_ros.geometry.risk import HORIZON, TICK
 from risk_tube_ros.sensing.frame import Plan
 
 
+class Trust(IntEnum):
+    """In the ego's timed plan. Each level has its own thresholds."""
+
+    NO_PLAN = 0
+    LOOSE = 1  # new, revised or not followed closely
+    FOLLOWED = 2
+
+
 class PlanErrors(NamedTuple):
     """The largest recent errors in m, of a plan that is as old as the oldest that is kept."""
 
@@ -20,6 +29,13 @@ class PlanErrors(NamedTuple):
     aside: float = 0.0  # of the ego from the plan's line
     overrun: float = 0.0  # of the ego past its place; braking is always allowed for
     revision: float = 0.0  # of the newer plan from the older one, far ahead
+
+    @property
+    def trust(self) -> Trust:
+        close = self.aside < tuning.FOLLOWED_ASIDE and self.revision < tuning.FOLLOWED_REVISION
+        return (
+            Trust.FOLLOWED if close and self.watched > tuning.PLAN_AGES[0] - TICK else Trust.LOOSE
+        )
 
 
 class PlanCheck:

@@ -6,7 +6,7 @@ import numpy as np
 
 from risk_tube_ros.ego import tuning
 from risk_tube_ros.ego.motion import EgoMotion
-from risk_tube_ros.ego.plan_check import PlanErrors
+from risk_tube_ros.ego.plan_check import PlanErrors, Trust
 from risk_tube_ros.geometry.ground import Ego
 from risk_tube_ros.geometry.path import Path
 from risk_tube_ros.geometry.risk import PATH_SECONDS, STEP, STEP_MIDDLES, STEPS
@@ -26,6 +26,10 @@ class PredictedPath:
     bend: float = 0.0  # 1/m: the curvature of a long bend, which other traffic follows too
     plan_fault: str = ""  # why a plan is not followed
     plan_errors: PlanErrors = NO_ERRORS  # if it is
+
+    @property
+    def trust(self) -> Trust:
+        return self.plan_errors.trust if self.timed else Trust.NO_PLAN
 
     @property
     def driven(self) -> Array:

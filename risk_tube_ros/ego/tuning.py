@@ -23,3 +23,5 @@ PLAN_AGES = 0.5, 2.0  # s: the youngest and the oldest plan that the present is 
 PLAN_SAMPLING = 0.25  # s between the plans that are kept
 PLAN_MEMORY = 6.0  # s in which an error fades
 UNFOLLOWED = 2.0  # m beside a plan of the oldest age, from which plans are set aside
+FOLLOWED_ASIDE = 0.3  # m, likewise, below which they count as followed closely
+FOLLOWED_REVISION = 1.0  # m, and so for their revisions; chosen with the KITTI drives in view

@@ -11,9 +11,11 @@ import numpy as np
 from risk_tube_ros.conformal.buffer_zones import Group, nonconformity, precision_threshold
 from risk_tube_ros.conformal.calibration import ALL, MARGINS, Sample, cell_name
 from risk_tube_ros.conformal.tuning import AMPLE, FEWEST
+from risk_tube_ros.ego.plan_check import Trust
 from risk_tube_ros.evaluation.outcomes import Outcomes
 from risk_tube_ros.geometry.risk import Category
 from risk_tube_ros.simulation.planners import PlanKind
+from risk_tube_ros.support.arrays import Array
 from risk_tube_ros.support.quantile import LowerTail
 
 ORIGINS = ("recorded", "generated", "hindsight")  # in order of trust
@@ -29,9 +31,10 @@ class Scored(NamedTuple):
 
 
 def fit_samples(outcomes: Outcomes, origin: str) -> list[Sample]:
-    """One sample for the frames with a timed plan, and one for those without."""
-    modes = np.unique(outcomes.planned).tolist()
-    return [_sample(outcomes[outcomes.planned == planned], origin, planned) for planned in modes]
+    """One sample for each level of trust. An object counts once over all of them."""
+    weights = outcomes.object_weights(_promised(outcomes))
+    levels = {Trust(each): outcomes.trust == each for each in np.unique(outcomes.trust)}
+    return [_sample(outcomes[own], weights[own], origin, trust) for trust, own in levels.items()]
 
 
 def samples_of(scored: Sequence[Scored]) -> list[Sample]:
@@ -42,25 +45,30 @@ def samples_of(scored: Sequence[Scored]) -> list[Sample]:
         objects[folder] += rows.risky_objects * (plan is PlanKind.NONE)
     pools = defaultdict(list)
     for origin, folder, plan, rows in sorted(scored, key=lambda each: ORIGINS.index(each.origin)):
-        pools[origin, plan, folder if objects[folder] >= AMPLE else None].append(rows)
+        apart = folder if objects[folder] >= AMPLE else None
+        pools[origin, apart, plan].append(rows)
     samples = []
-    for (origin, plan, _), parts in pools.items():
+    for (origin, _, plan), parts in pools.items():
         rows = Outcomes.join(parts)
         rows = rows if rows.blind.all() else rows[~rows.blind]
-        samples += [s for s in fit_samples(rows, origin) if s.planned or plan is PlanKind.NONE]
-    return samples
+        samples += [s for s in fit_samples(rows, origin) if s.trust or plan is PlanKind.NONE]
+    return [each for each in samples if each.lower]
 
 
-def _sample(rows: Outcomes, origin: str, planned: bool) -> Sample:
-    # The promise is for what the detector sees, and for whoever is hidden where a phantom stands.
-    promised = rows.risky & (rows.detected | rows.phantom)
+def _promised(rows: Outcomes) -> Array:
+    """What the detector sees, and whoever is hidden where a phantom stands."""
+    return rows.risky & (rows.detected | rows.phantom)
+
+
+def _sample(rows: Outcomes, weights: Array, origin: str, trust: Trust) -> Sample:
+    promised = _promised(rows)
     scores, individuals = -nonconformity(rows.tube_scores, rows.truth), rows.individuals
     cells = {cell_name(None, None): ~rows.phantom}
     for category, group in product([None, *Category], Group):
         members = category is None or rows.categories == category
         cells[cell_name(category, group)] = members & (rows.groups == group)
 
-    lower, by_object, upper, weights = {}, {}, {}, rows.object_weights(promised)
+    lower, by_object, upper = {}, {}, {}
     for name, members in cells.items():
         if (risky := members & promised).any():
             lower[name] = LowerTail.of(scores[risky], individuals[risky])
@@ -76,7 +84,7 @@ def _sample(rows: Outcomes, origin: str, planned: bool) -> Sample:
             margins[name] = LowerTail.of(-error[known].astype(float), individuals[known])
     margins = {} if origin == "hindsight" else margins  # its positions are the tracker's own
     tails = {"lower": lower, "lower_by_object": by_object, "margins": margins}
-    return Sample(origin=origin, planned=planned, upper=upper, **tails)
+    return Sample(origin=origin, trust=trust, upper=upper, **tails)
 
 
 def kept_beside(fitted: Sequence[Sample], before: Sequence[Sample]) -> list[Sample]:

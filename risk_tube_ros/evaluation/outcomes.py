@@ -36,7 +36,7 @@ class Outcomes(Rows):
     states: Array  # (N, STEPS)
     ranges: Array  # m: true if known, else estimated
     ego_speeds: Array
-    planned: Array
+    trust: Array  # in the plan
     blind: Array  # without odometry
     region_errors: Array  # (N, STEPS); see tubes/estimates.py
     region_areas: Array  # (N, STEPS) m^2 at a margin of 1
@@ -91,7 +91,7 @@ class Outcomes(Rows):
                 np.isnan(labels.distances), padded(now.frenet.near_end), labels.distances
             ),
             ego_speeds=np.full(rows, now.ego.speed),
-            planned=np.full(rows, now.path.timed),
+            trust=np.full(rows, now.path.trust, np.int8),
             blind=np.full(rows, not now.motion.measured),
             region_errors=np.full(steps, np.nan, np.float32),
             region_areas=np.full(steps, np.nan, np.float32),

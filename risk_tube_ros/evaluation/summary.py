@@ -1,12 +1,14 @@
 """Every figure of `risk-tube evaluate`, as plain data."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from risk_tube_ros.conformal.calibration import Calibration
+from risk_tube_ros.ego.plan_check import Trust
 from risk_tube_ros.evaluation import metrics
 from risk_tube_ros.evaluation.calibrate import fit_samples
 from risk_tube_ros.evaluation.definitions import CONSTANT_VELOCITY, TERMS, definitions_of
@@ -42,7 +44,7 @@ def figures(ratios: metrics.Ratios, drives: Array) -> Figures:
 def summarise(rows: Outcomes, calibration: Calibration, coverage: float) -> dict[str, Any]:
     """For the outcomes of our own pipeline."""
     rows, blind = _by_odometry(rows)
-    margins = calibration.margins(coverage, planned=bool(rows.planned.mean() > 0.5))
+    margins = calibration.margins(coverage, Trust(int(np.bincount(rows.trust).argmax())))
     overall = metrics.object_ratios(rows) | metrics.frame_ratios(rows)
     overall |= metrics.metric_ratios(rows, margins)
     if len(np.unique(rows.drives)) > 2:
@@ -78,10 +80,11 @@ def summarise_predictions(rows: Outcomes) -> dict[str, Any]:
 
 def judged(rows: Outcomes, calibration: Calibration, coverage: float) -> Outcomes:
     """The rows under a calibration's frozen thresholds, without hold or online updates."""
-    result = rows.judged(calibration.zones(coverage, planned=False))
-    planned = rows[rows.planned].judged(calibration.zones(coverage, planned=True))
-    result.states[rows.planned] = planned.states
-    return result
+    states = np.zeros_like(rows.states)
+    for trust in map(Trust, np.unique(rows.trust)):
+        own = rows.trust == trust
+        states[own] = rows[own].judged(calibration.zones(coverage, trust)).states
+    return replace(rows, states=states)
 
 
 def held_out_states(rows: Outcomes, calibration: Calibration, coverage: float) -> Outcomes:

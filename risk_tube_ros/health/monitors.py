@@ -27,7 +27,7 @@ class Monitor(Protocol):
 
 def monitors(model: RiskModel, calibrator: OnlineCalibrator) -> list[Monitor]:
     def samples(now: Scene) -> Reason:
-        lower = calibrator.zones(now.settings.coverage, now.path.timed).lower
+        lower = calibrator.zones(now.settings.coverage, now.path.trust).lower
         return Reason.FEW_SAMPLES.when(not np.isfinite(lower[:, : Group.PHANTOM]).all())
 
     return [

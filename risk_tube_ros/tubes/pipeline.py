@@ -139,7 +139,7 @@ class Pipeline:
     def _describe(self, decision: Decision) -> Tubes:
         now, estimates, settings = decision.window.now, decision.estimates, self.settings
         tracks, at, bumper = now.tracks, now.frenet, settings.camera_to_bumper
-        margins = self.calibrator.margins(settings.coverage, now.path.timed)
+        margins = self.calibrator.margins(settings.coverage, now.path.trust)
         kinds, camera = tracks.kinds, now.frame.camera
         features = box_features(tracks.boxes, kinds, tracks.scores, camera.bounds, at.velocities)
         extra = self._extension.margins(features, kinds, None, settings.containment)

@@ -16,6 +16,7 @@ from risk_tube_ros.conformal.buffer_zones import (
 from risk_tube_ros.conformal.calibration import Calibration, Sample
 from risk_tube_ros.conformal.online import Learner, OnlineState, OnlineThresholds, Source
 from risk_tube_ros.conformal.tuning import PRECISION
+from risk_tube_ros.ego.plan_check import Trust
 from risk_tube_ros.geometry.risk import Category, State
 from risk_tube_ros.prediction.model import CALIBRATION, SHIPPED
 from risk_tube_ros.prediction.prediction import capped_scores
@@ -33,9 +34,10 @@ def tail(mean, tracks):
     return LowerTail.of(np.random.default_rng(0).normal(mean, 0.01, tracks), np.arange(tracks))
 
 
-def calibration(*cells):
+def calibration(*cells, origins=("recorded",) * 3):
     samples = [
-        Sample(origin="recorded", planned=False, lower=each, upper={}, margins={}) for each in cells
+        Sample(origin=origin, trust=Trust.NO_PLAN, lower=each, upper={}, margins={})
+        for origin, each in zip(origins, cells, strict=False)
     ]
     return Calibration(model_hash="", samples=samples)
 
@@ -69,7 +71,7 @@ def test_a_cell_with_few_tracks_takes_its_groups_threshold():
         "all/vehicle": tail(-3, 62),
         "all/all": tail(-4, 65),
     }
-    lower = calibration(cells).zones(0.9, planned=False).lower.round()
+    lower = calibration(cells).zones(0.9, Trust.NO_PLAN).lower.round()
     assert lower[Category.OBSTACLE, Group.VEHICLE] == -1
     assert lower[Category.COLLISION, Group.VEHICLE] == -3
     assert lower[Category.OBSTACLE, Group.VULNERABLE] == -4
@@ -78,8 +80,18 @@ def test_a_cell_with_few_tracks_takes_its_groups_threshold():
 def test_the_widest_sample_rules_unless_it_is_tiny():
     generated = {"all/vehicle": tail(-3, 500), "all/phantom": tail(-5, 500)}
     for own, expected in (tail(-1, 40), -3), (tail(-4, 20), -4), (tail(-9, 3), -3):
-        lower = calibration({"all/vehicle": own}, generated).zones(0.9, False).lower.round()
+        lower = calibration({"all/vehicle": own}, generated).zones(0.9, Trust.NO_PLAN).lower.round()
         assert (lower[0, Group.VEHICLE], lower[0, Group.PHANTOM]) == (expected, -5)
+
+
+@pytest.mark.parametrize(
+    ("origin", "tracks", "expected"),
+    [("recorded", 40, -1), ("recorded", 20, -3), ("hindsight", 40, -3)],
+)
+def test_only_ample_true_labels_replace_a_generated_threshold(origin, tracks, expected):
+    cells = {"all/vehicle": tail(-1, tracks)}, {"all/vehicle": tail(-3, 500)}
+    zones = calibration(*cells, origins=(origin, "generated")).zones(0.9, Trust.NO_PLAN)
+    assert zones.lower[0, Group.VEHICLE].round() == expected
 
 
 NAMES = [
@@ -95,19 +107,22 @@ TAILS = st.builds(
 
 
 @given(
-    st.lists(st.dictionaries(st.sampled_from([*NAMES, "all/all"]), TAILS), min_size=1, max_size=3)
+    st.lists(st.dictionaries(st.sampled_from([*NAMES, "all/all"]), TAILS), min_size=1, max_size=3),
+    st.lists(st.sampled_from(["recorded", "generated", "hindsight"]), min_size=3, max_size=3),
 )
-def test_a_higher_coverage_never_raises_a_threshold(cells):
-    fitted = calibration(*cells)
-    lowers = np.array([fitted.zones(each, False).lower for each in np.arange(50, 100) / 100])
+def test_a_higher_coverage_never_raises_a_threshold(cells, origins):
+    fitted = calibration(*cells, origins=origins)
+    lowers = np.array(
+        [fitted.zones(each, Trust.NO_PLAN).lower for each in np.arange(50, 100) / 100]
+    )
     assert (lowers[1:] <= lowers[:-1]).all()
 
 
-@pytest.mark.parametrize("planned", [False, True])
+@pytest.mark.parametrize("trust", Trust)
 @pytest.mark.parametrize("model", ["kinematic", "visual"])
-def test_that_holds_for_the_shipped_calibrations(model, planned):
+def test_that_holds_for_the_shipped_calibrations(model, trust):
     shipped = Calibration.load(SHIPPED / model / CALIBRATION)
-    every = [shipped.zones(each, planned) for each in np.arange(50, 100) / 100]
+    every = [shipped.zones(each, trust) for each in np.arange(50, 100) / 100]
     for before, after in pairwise(every):
         assert (after.lower <= before.lower).all() and (after.upper == before.upper).all()
 
