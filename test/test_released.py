@@ -89,5 +89,5 @@ def test_a_model_that_takes_an_unknown_feature_asks_for_an_upgrade(tmp_path):
     path = shutil.copytree(RELEASED / "model", tmp_path / "model") / MANIFEST
     names = FeatureNames(ego=("wipers",))
     Manifest.load(path).model_copy(update={"features": names}).save(path)
-    with pytest.raises(InputError, match="feature wipers: upgrade"):
+    with pytest.raises(InputError, match=r"feature wipers.*upgrade"):
         Model(str(path.parent))

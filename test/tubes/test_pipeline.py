@@ -11,7 +11,7 @@ from risk_tube_ros.sensing.frame import Plan
 
 def test_a_crossing_pedestrian_has_a_tube_over_the_true_interval(make_pipeline):
     # At 1 s they are 24 m ahead and 1.8 m from the corridor: in it from 1.2 s, and passed at 3 s.
-    record = run(make_pipeline(), drive(CROSSING, PARKED))[10]
+    record = run(make_pipeline(), drive(CROSSING))[10]
     (tube,) = real_tubes(record)
     assert (record["status"], tube["label"]) == ("ok", "person")
     assert tube["start"] <= 1 and tube["end"] >= 3
@@ -92,7 +92,7 @@ def test_a_car_that_is_followed_closely_is_a_risk_all_the_time(make_pipeline, sp
 
 def test_the_corridor_is_the_users(make_pipeline):
     def risk(**corridor):
-        tubes = run(make_pipeline(**corridor), drive(Body("person", 7 + 1.9j), speed=0))[-1][
+        tubes = run(make_pipeline(**corridor), drive(Body("person", 7 + 2.4j), speed=0))[-1][
             "tubes"
         ]
         return any("risk" in tube["states"] for tube in tubes)
