@@ -109,4 +109,4 @@ def test_each_block_of_the_real_page_names_a_module_that_imports(command):
 
 def test_no_table_of_the_real_page_is_written_by_hand():
     sections = BLOCK.sub("", (ROOT / PAGE).read_text("utf-8")).split("\n## ")
-    assert {each.partition("\n")[0] for each in sections if "\n|" in each} <= {"Real drives"}
+    assert {each.partition("\n")[0] for each in sections if "\n|" in each} == set()
