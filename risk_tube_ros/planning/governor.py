@@ -146,9 +146,12 @@ class _Step(NamedTuple):
             hazard.gap - self.settings.standoff,
         )
         vulnerable = VULNERABLE[kind_of(hazard.label)]
-        clearance = _clearance_on_arrival(hazard, tuning.PASSING_TIME * (vulnerable and risk))
-        likely = hazard.remembered or max(hazard.scores) > tuning.LIKELY[risk]
-        if own_speed > -2 * tuning.DRIVING and _on_collision_course(hazard):
+        # Most who walk toward the path stop short of it, so their scores rise too late to brake by.
+        strides = vulnerable and _on_collision_course(hazard, tuning.STRIDING)
+        passing = tuning.PASSING_TIME * (strides or (vulnerable and risk))
+        clearance = _clearance_on_arrival(hazard, passing)
+        likely = hazard.remembered or strides or max(hazard.scores) > tuning.LIKELY[risk]
+        if own_speed > -2 * tuning.DRIVING and _on_collision_course(hazard, tuning.CROSSING):
             clearance = min(clearance, -tuning.OVERLAP)
             likely |= hazard.clearance_rate**2 > 2 * tuning.YIELDING * hazard.clearance
         likely |= risk and hazard.clearance < -tuning.SQUARELY and abs(own_speed) < tuning.DRIVING
@@ -205,9 +208,9 @@ def _clearance_on_arrival(hazard: Hazard, passing: float) -> float:
     return hazard.clearance + min(hazard.clearance_rate, 0) * seconds
 
 
-def _on_collision_course(hazard: Hazard) -> bool:
-    """Whether it crosses quickly, and is neither clear of the path nor short of it in time."""
-    if hazard.clearance_rate > -tuning.CROSSING or hazard.closing_speed <= 0:
+def _on_collision_course(hazard: Hazard, least_speed: float) -> bool:
+    """Whether it crosses so quickly, and is neither clear of the path nor short of it in time."""
+    if hazard.clearance_rate > -least_speed or hazard.closing_speed <= 0:
         return False
     covered = -hazard.clearance_rate * hazard.gap / hazard.closing_speed
     return covered - tuning.CROSSED < hazard.clearance < covered * tuning.FURTHEST

@@ -13,6 +13,7 @@ OVERLAP = 0.6  # m by which a vehicle that passes closely can seem to be in the 
 DRIVING = 4.0  # m/s along the path or against it, which the noise in a speed does not reach
 FORESIGHT = 0.7, 3.0  # s for which an object is taken to keep moving toward the path: least, most
 CROSSING = 2.5  # m/s toward the path, from which a collision course counts whatever the scores say
+STRIDING = 1.0  # m/s, likewise for a person or a two-wheeler
 CROSSED = 6.0  # m from where a vehicle enters the path to where it has left it
 FURTHEST = 1.5  # the true gap, at most, over its lower bound
 YIELDING = 3.0  # m/s^2; who would have to brake harder to give way is not giving way

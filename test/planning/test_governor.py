@@ -54,6 +54,13 @@ def test_a_slow_risk_squarely_in_the_way_is_braked_for_whatever_its_score():
     assert limit(**unlikely, clearance=-0.1) > 9.8
 
 
+def test_somebody_who_walks_into_the_way_is_braked_for_whatever_their_score():
+    walker = {"dt": 0.1, "gap": 10, "label": "person", "clearance": 1.5, **DOUBTFUL}
+    walker["scores"] = np.full(8, 0.05)
+    assert limit(**walker, clearance_rate=-1.4) < 8
+    assert limit(**walker, clearance_rate=-0.5) > 9.8
+
+
 def test_it_counts_on_the_risk_nodes_braking_unless_it_is_given_its_own():
     weak, slow = replace(NOW, braking=2), replace(NOW, reaction_time=1.5)
     assert limit(weak) == limit(settings={"braking": 2}) < limit()
