@@ -1,17 +1,23 @@
 """With the real detector and real boxes. These need RISK_TUBE_DATA."""
 
-import json
 from dataclasses import replace
 from functools import cache
-from itertools import islice
+from itertools import islice, product
 
 import numpy as np
 import pytest
 from scenes import run
 
 from benchmarks.clips import CLIPS
+from benchmarks.generated import generated_part, shipped_calibration
 from risk_tube_ros.drives.settings import DriveSettings
-from risk_tube_ros.drives.sources import detector_for, open_drive
+from risk_tube_ros.drives.sources import detector_for, find_drives, open_drive
+from risk_tube_ros.evaluation.calibrate import Scored, samples_of
+from risk_tube_ros.evaluation.metrics import object_ratios, values
+from risk_tube_ros.evaluation.outcomes import Outcomes
+from risk_tube_ros.evaluation.runs import model_of, raw_outcomes
+from risk_tube_ros.evaluation.summary import judged
+from risk_tube_ros.simulation.planners import PlanKind
 from risk_tube_ros.tubes.pipeline import Pipeline
 
 SLOW_AND_WIDE = {"fps": 3, "fov": 100}
@@ -48,20 +54,22 @@ def test_each_clip_has_the_tubes_that_it_should(data, name, changes, share):
     assert np.mean(CLIPS[name].verdicts(records)) >= share
 
 
-def test_the_promise_holds_on_kitti(cli, data, tmp_path):
-    cli("evaluate", data / "kitti_tracking/det/yolox", "-o", tmp_path / "kitti")
-    figures = {
-        name: each["value"]
-        for name, each in json.loads((tmp_path / "kitti.json").read_text())["overall"].items()
+def test_the_promise_holds_on_kitti_with_thresholds_from_other_drives(data):
+    """They are fitted to both detectors, as the shipped ones are, and scored on YOLOX's boxes."""
+    settings, generated = DriveSettings(), generated_part(shipped_calibration())
+    scored = {
+        path: Scored("recorded", path.parent, PlanKind.NONE, rows)
+        for path in find_drives(sorted(data.glob("kitti_tracking/det/*")), "test")
+        if (rows := raw_outcomes(open_drive(path, settings), settings, model_of(settings)))
     }
-    assert figures["coverage"] >= 0.89
-    assert (
-        min(
-            figures["vehicle_coverage"],
-            figures["vulnerable_coverage"],
-            figures["held_out_coverage"],
-        )
-        >= 0.87
-    )
-    assert figures["volume"] < 3.7
-    assert figures["risk_precision"] >= 0.75 and figures["risk_recall"] >= 0.35
+    parts = []
+    for path in (each for each in scored if "yolox" in each.parts):
+        others = samples_of([each for other, each in scored.items() if other.name != path.name])
+        fitted = generated.model_copy(update={"samples": others + generated.samples})
+        parts.append(judged(scored[path].rows, fitted, settings.coverage))
+    figures = values(object_ratios(Outcomes.join(parts)))
+    assert min(figures["coverage"], figures["object_coverage"]) >= 0.89
+    groups = product(["vehicle", "vulnerable"], ["coverage", "object_coverage"])
+    assert min(figures[f"{group}_{name}"] for group, name in groups) >= 0.87
+    assert figures["volume"] < 5.3
+    assert figures["risk_precision"] >= 0.8 and figures["risk_recall"] >= 0.55

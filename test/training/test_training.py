@@ -13,6 +13,7 @@ from scenes import CROSSING, START, TOPICS, Body, bag_of, drive, lines
 
 from risk_tube_ros.conformal.calibration import Calibration
 from risk_tube_ros.drives.bag_files import write_bag
+from risk_tube_ros.ego.plan_check import Trust
 from risk_tube_ros.evaluation.runs import windows
 from risk_tube_ros.geometry.risk import Sightings
 from risk_tube_ros.prediction.appearance import INPUT_SIZE
@@ -118,7 +119,7 @@ def test_a_recording_without_labels_only_widens_and_says_if_it_was_enough(cli, c
     long = bag_of(tmp_path / "long", drive(*people, seconds=42, rate=5))
     assert "little data" in cli("calibrate", long, "-o", tmp_path / "mine.json")
     mine, shipped = (
-        Calibration.load(path).zones(0.9, False)
+        Calibration.load(path).zones(0.9, Trust.NO_PLAN)
         for path in (tmp_path / "mine.json", SHIPPED / "kinematic" / CALIBRATION)
     )
     assert (mine.lower <= shipped.lower).all()
