@@ -13,7 +13,7 @@ from risk_tube_ros.support.arrays import Array
 from risk_tube_ros.support.processes import in_parallel
 from risk_tube_ros.training.examples import Examples
 from risk_tube_ros.training.fit import BATCH, Batches, Training, fit, run_network
-from risk_tube_ros.training.network import WIDTH, Batch, RiskNetwork
+from risk_tube_ros.training.network import WIDTH, Batch, Outputs, RiskNetwork
 
 DRAWS = 10
 KL_WEIGHT = 1e-3
@@ -68,24 +68,24 @@ class BehaviourTraining(Training):
         return functional.binary_cross_entropy_with_logits(stop, must)
 
 
+def _scores(name: str, outputs: Outputs) -> dict[str, Tensor]:
+    return {
+        name: outputs.logits,
+        f"{name} tubes": outputs.tube_scores,
+        f"{name} categories": outputs.categories.argmax(1),
+    }
+
+
 def _read_base(network: RiskNetwork, batch: Batch) -> dict[str, Tensor]:
     outputs = run_network(network, batch)
-    return {
-        "base": outputs.logits,
-        "base tubes": outputs.tube_scores,
-        "base categories": outputs.categories.argmax(1),
+    return _scores("base", outputs) | {
         "collision": outputs.categories.softmax(1)[:, Category.COLLISION],
         "corrections": outputs.regions[..., :2],
     }
 
 
 def _read_unaligned(network: RiskNetwork, batch: Batch) -> dict[str, Tensor]:
-    outputs = run_network(network, batch)
-    return {
-        "unaligned": outputs.logits,
-        "unaligned tubes": outputs.tube_scores,
-        "unaligned categories": outputs.categories.argmax(1),
-    }
+    return _scores("unaligned", run_network(network, batch))
 
 
 def _read_bayesian(network: RiskNetwork, batch: Batch) -> dict[str, Tensor]:
