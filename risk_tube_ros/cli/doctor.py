@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from math import inf
 from pathlib import Path
 from shlex import quote
 from tempfile import TemporaryDirectory
@@ -40,11 +41,10 @@ def main(options: Options) -> None:
 
         with TemporaryDirectory() as folder:
             notes = record(bag := Path(folder, "live"), options, options.seconds)
-            report(
-                [*_examined(bag, options), *(Finding(Verdict.ASSUMED, "input", n) for n in notes)]
-            )
+            left_out = (Finding(Verdict.ASSUMED, "input", note) for note in notes)
+            report([*_examined(bag, options, inf), *left_out])  # it ran on for the slow topics
     elif options.input:
-        report(list(_examined(options.input, options)))
+        report(list(_examined(options.input, options, options.seconds)))
     else:
         check_installation(options)
 
@@ -56,7 +56,7 @@ def report(findings: list[Finding]) -> None:
         raise InputError(f"see the problems above: {', '.join(dict.fromkeys(problems))}")
 
 
-def _examined(path: Path, options: Options) -> Iterator[Finding]:
+def _examined(path: Path, options: Options, seconds: float) -> Iterator[Finding]:
     from risk_tube_ros.cli.summary import Summary
     from risk_tube_ros.drives.sources import open_drive, with_detections
     from risk_tube_ros.tubes.pipeline import Pipeline
@@ -66,7 +66,7 @@ def _examined(path: Path, options: Options) -> Iterator[Finding]:
     summary, start = Summary(drive, options), None
     for frame in drive.frames():
         start = frame.stamp if start is None else start
-        if abs(frame.stamp - start) > options.seconds:
+        if abs(frame.stamp - start) > seconds:
             break
         summary.add(frame, pipeline.process(frame))
 

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import time
 from dataclasses import replace
 
 import numpy as np
@@ -95,14 +96,14 @@ def test_live_tubes_are_those_of_run(link, tubes, cli, tmp_path, change, setting
 
 @pytest.mark.parametrize("late", [False, True])
 def test_doctor_listens_to_live_topics(link, late):
-    """A late IMU appears once the doctor listens to the rest, and then sends every 2.5 s."""
+    """A late IMU appears once the doctor listens to the rest, and then sends every 4 s."""
     rig = replace(RIG, motion=("twist", "imu"), speed=0.5, yaw_rate=0.0)
     command = [sys.executable, "-m", "risk_tube_ros.cli.main", "doctor", "--live", "--seconds=1"]
     static = compose.serialised("tf_static", rig.static())
     link.node.create_publisher(TFMessage, "tf_static", QoSProfile(depth=1, **LATCHED)).publish(
         static.data
     )
-    publishers = {}
+    publishers, due = {}, 0.0
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as doctor:
         for tick in range(1200):
             for role, message in rig.messages(tick / 20).items():
@@ -111,7 +112,8 @@ def test_doctor_listens_to_live_topics(link, late):
                     if not slow or link.node.count_subscribers(f"{link.namespace}/twist"):
                         kind = message_class(message.__msgtype__)
                         publishers[role] = link.node.create_publisher(kind, role, 9)
-                elif not slow or tick % 50 == 0:
+                elif not slow or time.monotonic() > due:
+                    due = time.monotonic() + 4 if slow else due
                     publishers[role].publish(compose.serialised(role, message).data)
             link.pause(0.05)
             if doctor.poll() is not None:
