@@ -218,8 +218,10 @@ def _on_collision_course(hazard: Hazard, least_speed: float) -> bool:
 
 def _least_clearance(hazard: Hazard, own_speed: float, vulnerable: bool) -> float:
     """Below which hard braking avoids something. It does not for a vehicle that is alongside or
-    pulls away, nor for one that comes toward the ego and passes closely."""
+    pulls away, nor for one that comes toward the ego and passes closely. What is remembered stood
+    in the way, so a gap of 0 does not put it alongside."""
     if vulnerable:
         return tuning.ELBOW_ROOM
-    passes = hazard.gap == 0 or hazard.closing_speed < 0 or own_speed < -tuning.DRIVING
+    alongside = hazard.gap == 0 and not hazard.remembered
+    passes = alongside or hazard.closing_speed < 0 or own_speed < -tuning.DRIVING
     return -tuning.OVERLAP if passes else 0.0

@@ -48,6 +48,10 @@ def test_it_brakes_hard_only_for_what_is_confirmed_likely_and_avoidable(changes)
     assert limit(dt=0.1, **{"gap": 4, **changes}) > 9.8
 
 
+def test_it_does_not_drive_on_over_something_remembered_at_the_bumper():
+    assert limit(dt=0.1, gap=0, clearance=-0.2, label="unknown", remembered=True) == 0
+
+
 def test_a_slow_risk_squarely_in_the_way_is_braked_for_whatever_its_score():
     unlikely = {"dt": 0.1, "gap": 4, "scores": np.full(8, 0.02)}
     assert limit(**unlikely) < 4
