@@ -2,8 +2,8 @@
 
 import subprocess
 import sys
-import time
 from dataclasses import replace
+from time import monotonic
 
 import numpy as np
 import pytest
@@ -112,8 +112,8 @@ def test_doctor_listens_to_live_topics(link, late):
                     if not slow or link.node.count_subscribers(f"{link.namespace}/twist"):
                         kind = message_class(message.__msgtype__)
                         publishers[role] = link.node.create_publisher(kind, role, 9)
-                elif not slow or time.monotonic() > due:
-                    due = time.monotonic() + 4 if slow else due
+                elif not slow or monotonic() > due:
+                    due = monotonic() + 4 if slow else due
                     publishers[role].publish(compose.serialised(role, message).data)
             link.pause(0.05)
             if doctor.poll() is not None:
