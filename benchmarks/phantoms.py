@@ -8,9 +8,11 @@ import argparse
 import numpy as np
 
 from benchmarks.tables import print_table, ratio_cell, rounded
+from risk_tube_ros.drives.drive import Truth
 from risk_tube_ros.evaluation.runs import model_of
 from risk_tube_ros.geometry.boxes import iou
 from risk_tube_ros.geometry.risk import TICK, true_risks
+from risk_tube_ros.sensing.frame import Frame
 from risk_tube_ros.settings import TubeSettings
 from risk_tube_ros.simulation.generate import generated_drive
 from risk_tube_ros.simulation.hazards import HAZARDS, hidden_pedestrian, hidden_vehicle
@@ -20,7 +22,7 @@ from risk_tube_ros.tubes.pipeline import Pipeline
 from risk_tube_ros.tubes.result import Tubes
 
 SEED, LEAD = 320, 1.0
-SUBJECT = 1  # the id of a hazard's first actor
+SUBJECT, OCCLUDER = 1, 2  # the ids of a hazard's actors
 OWN_BOX = 0.3  # IoU
 REACH = 6.0  # m, plus 15% of the range, between a tube and the place that it is taken to be at
 HEADERS = (
@@ -34,7 +36,8 @@ def _pipeline(phantoms: bool) -> Pipeline:
 
 
 def warned(index: int) -> list[list[float]] | None:
-    """For somebody who steps out: the first five HEADERS, with phantoms and without."""
+    """For somebody who steps out, with phantoms and without: the first five HEADERS, and whether
+    what hides them has been detected by then."""
     hazard = hidden_vehicle if index % 8 == 7 else hidden_pedestrian
     drive = generated_drive([SEED, index], [hazard])
     assert drive.truth is not None
@@ -55,7 +58,14 @@ def warned(index: int) -> list[list[float]] | None:
     place = truth.ego_at(stamp).to_local(np.interp(stamp, times, truth.sightings.centres[own]))
     results = ([*map(_pipeline(phantoms).process, earlier)][-1] for phantoms in (True, False))
     box = truth.boxes[truth.rows_at(stamp)][SUBJECT - 1]
-    return [_judged(result.tubes, steps, place, box) for result in results]
+    detected = any(_detects_occluder(truth, frame) for frame in earlier)
+    return [[*_judged(result.tubes, steps, place, box), detected] for result in results]
+
+
+def _detects_occluder(truth: Truth, frame: Frame) -> bool:
+    rows = truth.rows_at(frame.stamp)
+    own = truth.boxes[rows][truth.sightings.ids[rows] == OCCLUDER]
+    return bool((iou(own[:, None], frame.detections.boxes) >= 0.5).any())
 
 
 def _judged(tubes: Tubes, steps: Array, place: complex, box: Array) -> list[float]:
@@ -92,7 +102,12 @@ def main() -> None:
     cases = np.array(list(filter(None, in_parallel(warned, range(count), "stepping out"))), float)
     harmless = np.array(list(in_parallel(phantom_steps, range(count // 8 + 1), "harmless")))
     cost = ratio_cell((harmless[:, 0], harmless[:, 1]), np.arange(len(harmless)), 1)
-    lines = ["With phantoms", *_cells(cases[:, 0]), cost], ["Without", *_cells(cases[:, 1]), ""]
+    detected = cases[cases[:, 0, -1] > 0, 0]
+    lines = (
+        ["With phantoms", *_cells(cases[:, 0]), cost],
+        [f"The {len(detected)} whose occluder was detected", *_cells(detected), ""],
+        ["Without phantoms", *_cells(cases[:, 1]), ""],
+    )
     print_table([f"{len(cases)} road users", *HEADERS], lines)
 
 

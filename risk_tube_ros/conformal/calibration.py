@@ -94,11 +94,15 @@ class Calibration(Stored):
         return calibration, path
 
     def zones(self, coverage: float, trust: Trust) -> BufferZones:
-        """The widest that any sample needs. The lower thresholds fall as `coverage` rises."""
+        """The widest that any sample needs. The lower thresholds fall as `coverage` rises.
+
+        Phantoms are too rare to be told apart by the trust in the plan, so all samples count.
+        """
         samples = self._samples(trust)
         lower, upper = np.empty(CELLS), np.empty(CELLS)
         for category, group in product(Category, Group):
-            lower[category, group] = _lower_threshold(samples, category, group, coverage)
+            counted = self.samples if group is Group.PHANTOM else samples
+            lower[category, group] = _lower_threshold(counted, category, group, coverage)
             upper[category, group] = _upper_threshold(_labelled(samples), category, group)
         upper[:, Group.PHANTOM] = NEVER  # a phantom asks for less speed, not for a stop
         return BufferZones(lower, upper)

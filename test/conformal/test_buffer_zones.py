@@ -84,6 +84,15 @@ def test_the_widest_sample_rules_unless_it_is_tiny():
         assert (lower[0, Group.VEHICLE], lower[0, Group.PHANTOM]) == (expected, -5)
 
 
+def test_a_plan_does_not_narrow_the_tubes_of_phantoms():
+    both = calibration(
+        *({"all/vehicle": tail(x, 90), "all/phantom": tail(x, 90)} for x in (-5, -3))
+    )
+    both.samples[1] = both.samples[1].model_copy(update={"trust": Trust.FOLLOWED})
+    lower = both.zones(0.9, Trust.FOLLOWED).lower.round()
+    assert (lower[0, Group.VEHICLE], lower[0, Group.PHANTOM]) == (-3, -5)
+
+
 @pytest.mark.parametrize(
     ("origin", "tracks", "expected"),
     [("recorded", 40, -1), ("recorded", 20, -3), ("hindsight", 40, -3)],
