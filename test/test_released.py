@@ -25,7 +25,7 @@ RELEASED = Path(__file__).parent / "released/1"
 # What that release gave for the crossing pedestrian with its model folder.
 SCORES = [0.0309, 0.0763, 0.1194, 0.1395, 0.148, 0.11, 0.0791, 0.0649]
 # Of each of the network's inputs on the stored drive, for each revision.
-MEAN_FEATURES = {2: [0.5152, 0.3088, 2.0052]}
+MEAN_FEATURES = {2: [0.5161, 0.3088, 2.0052]}
 RECALIBRATE = "the calibration is from another release: run `risk-tube calibrate`"
 
 

@@ -57,9 +57,10 @@ class BoxEdges:
 
 
 def cut_edges(rays: Array, camera: Camera) -> Array:
-    """(N, 4): which edges lie on or beyond the image's border."""
-    view = camera.view
-    return (rays - view) * OUTWARD > -tuning.BORDER * (view[2] - view[0])
+    """(N, 4): which edges lie at the image's border. Detectors stop a little short of it."""
+    view, sizes = camera.view, (rays[:, 2:] - rays[:, :2])[:, [0, 1, 0, 1]]
+    short = np.maximum(tuning.BORDER * (view[2] - view[0]), tuning.SHORT_OF_BORDER * sizes)
+    return (view - rays) * OUTWARD < short
 
 
 def expected_boxes(states: Array, ego: Ego, camera: Camera, tilt: float) -> tuple[Array, Array]:

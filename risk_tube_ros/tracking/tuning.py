@@ -16,6 +16,7 @@ HEADING_NOISE = 0.001  # rad
 SLOPE = 0.008  # rad between the ground under an object and the scene's plane
 KERB = 0.16  # m, likewise
 BORDER = 0.006  # of the image; nearer edges are cut off
+SHORT_OF_BORDER = 0.05  # of the box's size, likewise
 
 # Priors and process noise. By judgement, with those drives in view.
 YAWS = np.radians([0, 20, -20, 45, -45, 90])  # tried for a new track

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from road import trip
@@ -43,3 +45,15 @@ def test_the_ego_stops_for_a_box_that_fits_no_body(make_pipeline):
     done = trip(make_pipeline(), Body("person", 45 + 0j, size=(0.5, 2.2, 1.7)))
     assert done.gaps.min() > 1 and done.speeds[-1] == 0
     assert not done.results[30].tubes.tentative[0]
+
+
+@pytest.mark.parametrize("short", [0, 12])
+def test_a_box_that_stops_short_of_the_border_still_counts_as_cut(make_pipeline, short):
+    def inset(_, frame):
+        boxes = np.maximum(frame.detections.boxes, [short, 0, 0, 0])
+        return replace(frame, detections=replace(frame.detections, boxes=boxes))
+
+    pipeline = make_pipeline(publish_all=True)
+    done = trip(pipeline, Body("car", 13.5 + 3.3j), speed=2, seconds=5, change=inset, obeys=False)
+    tubes = done.results[-1].tubes
+    assert tubes.position[~tubes.phantom] == pytest.approx([3.7 + 3.3j], abs=0.6)
