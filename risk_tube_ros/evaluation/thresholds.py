@@ -5,8 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from risk_tube_ros.conformal.buffer_zones import Group, nonconformity
-from risk_tube_ros.evaluation import metrics
-from risk_tube_ros.evaluation.labels import NOBODY
 from risk_tube_ros.evaluation.outcomes import Outcomes
 from risk_tube_ros.geometry.risk import State, hull
 from risk_tube_ros.support.arrays import Array
@@ -32,17 +30,6 @@ def tuned(rows: Outcomes, scores: Array, object_coverage: float | None = None) -
         threshold = _threshold(covering[sample], weights[sample], wanted[sample].sum())
         states[members] = hull(scores[members] >= threshold)
     return replace(rows, states=states)
-
-
-def volume_needed(rows: Outcomes, scores: Array, object_coverage: float) -> float:
-    """The volume at which (N, STEPS) scores, higher for a risk, reach an object coverage.
-
-    The thresholds are those of `tuned`. Objects without a track are never covered, whatever their
-    scores, and the result is inf if that puts the coverage out of reach.
-    """
-    scores = np.where((rows.tracks != NOBODY)[:, None], scores, -np.inf)
-    reached = metrics.values(metrics.object_ratios(tuned(rows, scores, object_coverage)))
-    return np.inf if reached["object_coverage"] < object_coverage - ROUNDING else reached["volume"]
 
 
 def _threshold(covering: Array, weights: Array, wanted: float) -> float:

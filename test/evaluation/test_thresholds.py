@@ -5,9 +5,8 @@ import pytest
 
 from risk_tube_ros.conformal.buffer_zones import Group
 from risk_tube_ros.evaluation import metrics
-from risk_tube_ros.evaluation.labels import NOBODY
 from risk_tube_ros.evaluation.outcomes import Outcomes
-from risk_tube_ros.evaluation.thresholds import tuned, volume_needed
+from risk_tube_ros.evaluation.thresholds import tuned
 from risk_tube_ros.geometry.road_users import Kind
 
 
@@ -32,20 +31,23 @@ ROWS = table([1, 1, 1, 2], [np.arange(8) == 0] * 4)
 SCORES = np.array([[9], [8], [7], [5]]) - np.arange(8.0)
 
 
+def reached(rows, scores, coverage):
+    return metrics.values(metrics.object_ratios(tuned(rows, scores, coverage)))
+
+
 @pytest.mark.parametrize(("coverage", "steps"), [(0.1, 1), (0.5, 6), (0.51, 13), (1, 13)])
 def test_the_volume_by_hand(coverage, steps):
-    assert volume_needed(ROWS, SCORES, coverage) == steps / 4
+    assert reached(ROWS, SCORES, coverage)["volume"] == steps / 4
 
 
-def test_an_object_without_a_track_cannot_be_covered():
-    rows = replace(ROWS, tracks=np.array([0, 0, 0, NOBODY]))
-    assert volume_needed(rows, SCORES, 0.5) == 6 / 4
-    assert volume_needed(rows, SCORES, 0.6) == np.inf
+def test_an_object_without_a_score_cannot_be_covered():
+    scores = np.vstack([SCORES[:3], np.full(8, -np.inf)])
+    assert reached(ROWS, scores, 0.6)["object_coverage"] == 0.5
 
 
 def test_a_group_without_risks_still_pays_for_its_false_alarms():
     rows = Outcomes.join([ROWS, table([3], [np.zeros(8)], vulnerable=True)])
-    assert volume_needed(rows, np.vstack([SCORES, np.full(8, 7)]), 0.5) == (6 + 8) / 4
+    assert reached(rows, np.vstack([SCORES, np.full(8, 7)]), 0.5)["volume"] == (6 + 8) / 4
 
 
 def test_each_group_just_reaches_the_object_coverage_of_the_states():
