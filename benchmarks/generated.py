@@ -30,12 +30,6 @@ def shipped_calibration() -> Calibration:
     return Calibration.of(model_of(SETTINGS), None)[0]
 
 
-def generated_part(calibration: Calibration) -> Calibration:
-    """Without what recorded drives have added."""
-    samples = [each for each in calibration.samples if each.origin == "generated"]
-    return calibration.model_copy(update={"samples": samples})
-
-
 def _outcomes(index: int) -> Outcomes | None:
     drive = generated_drive([SEED, index])
     return raw_outcomes(drive, SETTINGS, model_of(SETTINGS)) if has_odometry(drive) else None
@@ -56,7 +50,7 @@ def main() -> None:
     parser.add_argument("--drives", type=int, default=160)
     parts = list(filter(None, in_parallel(_outcomes, range(parser.parse_args().drives), "driving")))
     rows, shipped, lines = Outcomes.join(parts), shipped_calibration(), []
-    for name, calibration in ("Shipped", shipped), ("Generated alone", generated_part(shipped)):
+    for name, calibration in ("Shipped", shipped), ("Generated alone", shipped.refitted()):
         for promise in PROMISES:
             result = judged(rows, calibration, promise)
             lines.append(

@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from benchmarks.generated import generated_part, has_odometry, shipped_calibration
+from benchmarks.generated import has_odometry, shipped_calibration
 from benchmarks.saocp import Saocp
 from benchmarks.tables import COVERAGE_HEADERS, coverage_cells, print_table
 from risk_tube_ros.conformal.buffer_zones import CELLS, BufferZones, nonconformity
@@ -220,7 +220,7 @@ def main() -> None:
     parser.add_argument("recorded", type=Path, nargs="?")
     parser.add_argument("--pool", type=int, default=90, help="drives for each shift")
     options, lines = parser.parse_args(), []
-    zones = generated_part(shipped_calibration()).zones(SETTINGS.coverage, Trust.NO_PLAN)
+    zones = shipped_calibration().refitted().zones(SETTINGS.coverage, Trust.NO_PLAN)
     for shift in SHIFTS:
         cases = [(shift, index) for index in range(options.pool)]
         pool = list(filter(None, in_parallel(_generated, cases, shift)))

@@ -15,14 +15,14 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from benchmarks.generated import generated_part, shipped_calibration
+from benchmarks.generated import shipped_calibration
 from benchmarks.tables import print_table, ratio_cell, rounded
 from risk_tube_ros.conformal.calibration import Calibration, Margins
 from risk_tube_ros.drives.settings import DriveSettings
 from risk_tube_ros.drives.sources import find_drives
 from risk_tube_ros.ego.plan_check import Trust
 from risk_tube_ros.evaluation import metrics
-from risk_tube_ros.evaluation.calibrate import samples_of
+from risk_tube_ros.evaluation.calibrate import Scored, samples_of
 from risk_tube_ros.evaluation.outcomes import Outcomes
 from risk_tube_ros.evaluation.runs import measured, model_of, scored
 from risk_tube_ros.evaluation.thresholds import tuned
@@ -61,14 +61,16 @@ WITH_INTERVALS = "coverage", "object_coverage", "volume"
 Job = tuple[DriveSettings, PlanKind, Path]
 
 
+def held_out(scores: Mapping[Path, Sequence[Scored]], name: str) -> Calibration:
+    """The shipped calibration, as if it had seen the drive of this name in no folder."""
+    others = [each for path, own in scores.items() if path.name != name for each in own]
+    return shipped_calibration().refitted(samples_of(others))
+
+
 def held_out_settings(paths: Sequence[Path], scratch: Path) -> dict[Path, DriveSettings]:
-    """For each drive, a calibration that has seen it in no folder."""
-    generated = generated_part(shipped_calibration())
     scores = dict(zip(paths, in_parallel(partial(scored, SETTINGS), paths, "scoring"), strict=True))
     for name in {path.name for path in paths}:
-        others = [each for path in paths if path.name != name for each in scores[path]]
-        samples = [*samples_of(others), *generated.samples]
-        generated.model_copy(update={"samples": samples}).save(scratch / f"{name}.json")
+        held_out(scores, name).save(scratch / f"{name}.json")
     return {path: DriveSettings(calibration=scratch / f"{path.name}.json") for path in paths}
 
 

@@ -1,5 +1,6 @@
 """A model's calibration: the file, and the thresholds and margins that it gives at any coverage."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
@@ -92,6 +93,11 @@ class Calibration(Stored):
         if (calibration := cls.load(path)).model_hash != model.hash:
             raise InputError(f"{path} belongs to another model: run `risk-tube calibrate` for this")
         return calibration, path
+
+    def refitted(self, samples: Sequence[Sample] = ()) -> "Calibration":
+        """With these samples in place of all but the generated ones."""
+        generated = [each for each in self.samples if each.origin == "generated"]
+        return self.model_copy(update={"samples": [*samples, *generated]})
 
     def zones(self, coverage: float, trust: Trust) -> BufferZones:
         """The widest that any sample needs. The lower thresholds fall as `coverage` rises.

@@ -90,11 +90,9 @@ def judged(rows: Outcomes, calibration: Calibration, coverage: float) -> Outcome
 def held_out_states(rows: Outcomes, calibration: Calibration, coverage: float) -> Outcomes:
     """Each drive judged by thresholds from the others, and from the generated calibration."""
     folds = np.unique(rows.drives, return_inverse=True)[1] % FOLDS
-    generated = [sample for sample in calibration.samples if sample.origin == "generated"]
     result = judged(rows, calibration, coverage)
     for fold in np.unique(folds):
-        samples = [*fit_samples(rows[folds != fold], "recorded"), *generated]
-        others = calibration.model_copy(update={"samples": samples})
+        others = calibration.refitted(fit_samples(rows[folds != fold], "recorded"))
         result.states[folds == fold] = judged(rows[folds == fold], others, coverage).states
     return result
 

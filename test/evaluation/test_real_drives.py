@@ -9,10 +9,10 @@ import pytest
 from scenes import run
 
 from benchmarks.clips import CLIPS
-from benchmarks.generated import generated_part, shipped_calibration
+from benchmarks.promise import held_out
 from risk_tube_ros.drives.settings import DriveSettings
 from risk_tube_ros.drives.sources import detector_for, find_drives, open_drive
-from risk_tube_ros.evaluation.calibrate import Scored, samples_of
+from risk_tube_ros.evaluation.calibrate import Scored
 from risk_tube_ros.evaluation.metrics import object_ratios, values
 from risk_tube_ros.evaluation.outcomes import Outcomes
 from risk_tube_ros.evaluation.runs import model_of, raw_outcomes
@@ -56,17 +56,17 @@ def test_each_clip_has_the_tubes_that_it_should(data, name, changes, share):
 
 def test_the_promise_holds_on_kitti_with_thresholds_from_other_drives(data):
     """They are fitted to both detectors, as the shipped ones are, and scored on YOLOX's boxes."""
-    settings, generated = DriveSettings(), generated_part(shipped_calibration())
+    settings = DriveSettings()
     scored = {
-        path: Scored("recorded", path.parent, PlanKind.NONE, rows)
+        path: [Scored("recorded", path.parent, PlanKind.NONE, rows)]
         for path in find_drives(sorted(data.glob("kitti_tracking/det/*")), "test")
         if (rows := raw_outcomes(open_drive(path, settings), settings, model_of(settings)))
     }
-    parts = []
-    for path in (each for each in scored if "yolox" in each.parts):
-        others = samples_of([each for other, each in scored.items() if other.name != path.name])
-        fitted = generated.model_copy(update={"samples": others + generated.samples})
-        parts.append(judged(scored[path].rows, fitted, settings.coverage))
+    parts = [
+        judged(own.rows, held_out(scored, path.name), settings.coverage)
+        for path, (own,) in scored.items()
+        if "yolox" in path.parts
+    ]
     figures = values(object_ratios(Outcomes.join(parts)))
     assert min(figures["coverage"], figures["object_coverage"]) >= 0.89
     groups = product(["vehicle", "vulnerable"], ["coverage", "object_coverage"])
