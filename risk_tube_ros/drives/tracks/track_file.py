@@ -21,6 +21,7 @@ LARGEST = {"length": 200.0, "width": 20.0, "height": 20.0}  # m
 LATEST = 9e9  # s; nanoseconds must fit into 64 bits
 FARTHEST = 1e8  # m from the origin
 LONGEST_PERIOD = 2.0  # s
+WOUND_SHARE = 0.1  # of the tracks, at most, begin with a heading of over two turns
 SMALLEST_SCENE = 0.2  # m; in degrees of latitude, that is 22 km
 MOVING, FASTEST = 1.5, 120.0  # m/s
 SIDEWAYS = 0.35  # rad between the ego's heading and its course, at the median
@@ -96,7 +97,9 @@ def _without_repeats(table: Table, seen: Sightings, order: Array, notes: set[str
 def _check_units(table: Table, seen: Sightings, order: Array) -> None:
     firsts = order[np.diff(seen.ids[order], prepend=-1) > 0]
     starts = np.isin(np.arange(len(seen)), firsts)  # an unwrapped heading may grow from there
-    table.refuse(starts & (np.abs(seen.yaws) > 2 * tau), "heading", "give radians, not degrees")
+    wound = starts & (np.abs(seen.yaws) > 2 * tau)  # or begin there, in a cut from a longer drive
+    if wound.sum() > WOUND_SHARE * len(firsts):
+        table.refuse(wound, "heading", "give radians, not degrees")
     if len(firsts) > 1 and np.abs(seen.centres - seen.centres[0]).max() < SMALLEST_SCENE:
         raise InputError(
             f"{table.path} has all its tracks within {SMALLEST_SCENE} m: "

@@ -152,3 +152,15 @@ def test_what_is_assumed_or_left_out_is_noted(clean, tmp_path):
     assert first.sizes.tolist() == USUAL_SIZE[first.kinds].tolist()
     for words in "obstacles: 'scooter'", "out: 'traffic_light'", "repeat", "no length or width":
         assert any(words in note for note in drive.notes)
+
+
+def test_one_heading_of_many_turns_among_others_is_not_taken_for_degrees(tmp_path):
+    rows = track_rows(*(Body("car", 20 + 6 * n + 5j) for n in range(12)), seconds=0.5)
+    at = HEADER.index("heading")
+    wound = [[*r[:at], r[at] + 6 * np.pi * (r[1] == "3"), *r[at + 1 :]] for r in rows]
+    assert wound != rows
+    plain, other = (
+        opened(write_csv(tmp_path / f"{n}.csv", r), box_noise=0)
+        for n, r in enumerate([rows, wound])
+    )
+    assert numbers(other) == pytest.approx(numbers(plain), abs=0.01)
