@@ -103,7 +103,9 @@ def view_fault(view: Thumbnail) -> ImageFault:
         needed = tuning.DETAIL_PAST_MUD
     else:
         needed = tuning.DETAIL_BY_DAY if bright > tuning.DAYLIGHT else tuning.DETAIL_BY_NIGHT
-    return ImageFault.COVERED if view.detailed[MIDDLE].mean() < needed else ImageFault.NONE
+    # Tape leaves whole columns blank, from the sky down to the road. The night does not.
+    taped = view.detailed[:, MIDDLE[1]].any(0).mean() < tuning.OPEN_COLUMNS
+    return ImageFault.COVERED if taped or view.detailed[MIDDLE].mean() < needed else ImageFault.NONE
 
 
 class FreezeCheck:

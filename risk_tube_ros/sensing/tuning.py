@@ -58,6 +58,7 @@ SAME_TONE = 0.06  # of the brightest level
 MUD_SHARE, MUD_SPREAD = 0.55, 0.3  # of the picture, and of its top and bottom thirds, have one tone
 SKY_SHARE = 0.68  # or this much in any place, which is more than the sky or the road takes
 DETAIL_PAST_MUD = 0.75  # of the middle's cells must have detail if so
+OPEN_COLUMNS = 0.3  # of the middle half have detail somewhere; a real night has 0.9 or more
 DETAIL_BY_DAY, DETAIL_BY_NIGHT = 0.27, 0.1  # and otherwise; real pictures have 0.36 or more
 
 # Successive pictures. Checked on the same drives, also frozen and encoded again.

@@ -67,6 +67,12 @@ def test_a_fault_from_the_start_is_found_at_once_at_any_resolution(name, size):
     assert faults([cv2.resize(filmed([spoil(street()[0])])[0], size)]) == [fault]
 
 
+@pytest.mark.parametrize("light", [1, 0.5, 0.25])
+def test_tape_is_found_however_dark_the_rest_is(light):
+    fault, tape = FAULTS["tape"]
+    assert faults(filmed([tape(street()[0] * light)])) == [fault]
+
+
 @pytest.mark.parametrize("speed", [None, 8])
 @pytest.mark.parametrize("name", HARMLESS)
 def test_hard_light_is_no_fault(name, speed):
