@@ -39,6 +39,7 @@ class Camera:
     ahead: float = 0.0
     yaw: float = 0.0
     roll: float = 0.0
+    guessed: tuple[str, ...] = ()  # those of them that neither the settings nor TF give
     bonnet: float = 0.0  # the bottom share of the image that shows the vehicle itself
     cropped: tuple[float, float] = (0.0, 0.0)  # shares of the width and height that go undetected
     turns: int = 0  # quarter turns, clockwise, that have made the source image into this one
@@ -113,9 +114,14 @@ class Camera:
 
     def to_pixels(self, rays: Array) -> Array:
         if self.distortion and len(rays):
-            points = _edge_middles(clip(rays, self.view)) / 1j**self.turns
-            rays = _box_through(self._lens.distort(points) * 1j**self.turns)
+            rays = _box_through(self.distort(_edge_middles(clip(rays, self.view))))
         return rays * self._focal + self._centre
+
+    def distort(self, rays: Array) -> Array:
+        """The inverse of `undistort`."""
+        if not self.distortion:
+            return rays
+        return self._lens.distort(rays / 1j**self.turns) * 1j**self.turns
 
     def undistort(self, points: Array) -> Array:
         """The rays of points in normalised image coordinates, both complex."""

@@ -1,6 +1,6 @@
 """Where a camera sits on its vehicle: from the settings, or else from TF, or else the defaults."""
 
-from math import asin, atan2, degrees, radians, remainder, tau
+from math import asin, atan2, cos, degrees, radians, remainder, sin, tan, tau
 from typing import NamedTuple
 
 import numpy as np
@@ -35,10 +35,15 @@ class Mounting(NamedTuple):
         """The rotation that `of` takes."""
         rotation = np.eye(3)
         for angle, (a, b) in zip(self[3:], [(0, 1), (2, 0), (1, 2)], strict=True):
-            turn, cos, sin = np.eye(3), np.cos(angle), np.sin(angle)
-            turn[[a, a, b, b], [a, b, a, b]] = cos, -sin, sin, cos
+            turn = np.eye(3)
+            turn[[a, a, b, b], [a, b, a, b]] = cos(angle), -sin(angle), sin(angle), cos(angle)
             rotation = rotation @ turn
         return rotation
+
+    @property
+    def ray_ahead(self) -> complex:
+        """The direction of travel in the picture, as x / z + iy / z without the roll."""
+        return complex(tan(self.yaw) / cos(self.pitch), -tan(self.pitch))
 
     def overridden(self, settings: ImageSettings) -> "Mounting":
         """With the settings that were given. The detector's have only pitch and roll."""

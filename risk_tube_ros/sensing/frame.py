@@ -13,6 +13,7 @@ from risk_tube_ros.sensing.labels import kind_of
 from risk_tube_ros.support.arrays import Array, Rows
 
 NANO = 10**9
+EPOCH_STAMPS = 1e9  # s from which a stamp is a date
 
 
 @dataclass(frozen=True)
@@ -91,6 +92,7 @@ class Frame:
     scan: Scan | None = None
     plan_fault: str = ""  # why a plan that was given is not here
     turn_signal: int | None = None  # 1 to the left, -1 to the right, 0 off; None if unknown
+    grey: Array | None = None  # a small copy of the upright image, which can stand in for it
 
     @property
     def stamp(self) -> float:
