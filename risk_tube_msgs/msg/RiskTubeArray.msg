@@ -43,6 +43,7 @@ uint32 MISFIT_BOXES=2097152
 uint32 MISFIT_CLASSES=4194304
 uint32 WRONG_MOUNTING=8388608
 uint32 OLD_CALIBRATION=16777216
+uint32 VIDEO_MISMATCH=33554432
 uint32 reasons
 string status_reason  # The same, for people.
 
@@ -62,6 +63,9 @@ float32 camera_yaw     # rad to the left: its middle. A turned camera may not se
 
 float32 ego_speed               # m/s
 float32 ego_yaw_rate            # rad/s, to the left
+string ego_source               # Where those two come from: odometry, video or assumed
+float32 ego_speed_sd            # Their standard deviations if they come from video, or else NaN
+float32 ego_yaw_rate_sd
 geometry_msgs/Point[] corridor  # m; its centre line at the stamp
 
 # The terms that the status was judged by, from the risk node's settings, for a planner to brake by.

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from risk_tube_ros.ego import tuning
-from risk_tube_ros.ego.motion import EgoMotion
+from risk_tube_ros.ego.motion import EgoMotion, Source
 from risk_tube_ros.geometry.path import Path
 from risk_tube_ros.geometry.risk import HORIZON, TICK
 from risk_tube_ros.sensing.frame import Plan
@@ -45,7 +45,7 @@ class PlanCheck:
 
     def update(self, plan: Plan | None, motion: EgoMotion, now: float) -> PlanErrors:
         plans, (youngest, oldest) = self._plans, tuning.PLAN_AGES
-        if not plan or not motion.measured or motion.jumped_from:
+        if not plan or motion.source is not Source.ODOMETRY or motion.jumped_from:
             plans.clear()
             return self._errors
         if (dt := now - plans[-1][0] if plans else np.inf) < tuning.PLAN_SAMPLING - TICK:

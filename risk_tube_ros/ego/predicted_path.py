@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from risk_tube_ros.ego import tuning
-from risk_tube_ros.ego.motion import EgoMotion
+from risk_tube_ros.ego.motion import EgoMotion, Source
 from risk_tube_ros.ego.plan_check import PlanErrors, Trust
 from risk_tube_ros.geometry.ground import Ego
 from risk_tube_ros.geometry.path import Path
@@ -42,7 +42,8 @@ def predict_path(
 ) -> PredictedPath:
     if not plan:
         return _extrapolated(motion)
-    planned = _planned(motion.ego, plan, now) if motion.measured else "there is no odometry"
+    located = motion.source is Source.ODOMETRY
+    planned = _planned(motion.ego, plan, now) if located else "there is no odometry"
     if not isinstance(planned, str) and errors.aside > tuning.UNFOLLOWED:
         planned = "the vehicle has lately strayed from its plans"
     if isinstance(planned, str):

@@ -11,7 +11,7 @@ from risk_tube_ros.geometry.road_users import USUAL_SIZE, Kind
 from risk_tube_ros.health import tuning
 from risk_tube_ros.health.boxes import ClassMonitor, FrozenBoxesMonitor, PixelMonitor, late_boxes
 from risk_tube_ros.health.mounting import MountingMonitor
-from risk_tube_ros.health.odometry import EgoSpeedMonitor, TwistMonitor
+from risk_tube_ros.health.odometry import EgoSpeedMonitor, SourceMonitor, TwistMonitor, VideoMonitor
 from risk_tube_ros.health.status import Reason
 from risk_tube_ros.prediction.model import RiskModel
 from risk_tube_ros.prediction.scene import Scene
@@ -31,7 +31,7 @@ def monitors(model: RiskModel, calibrator: OnlineCalibrator) -> list[Monitor]:
         return Reason.FEW_SAMPLES.when(not np.isfinite(lower[:, : Group.PHANTOM]).all())
 
     return [
-        lambda now: Reason.NO_ODOMETRY.when(not now.motion.measured),
+        SourceMonitor(),
         lambda now: Reason.REVERSING.when(now.ego.speed < tuning.REVERSING_SPEED),
         lambda now: Reason.ASSUMED_CAMERA.when(now.frame.camera.assumed),
         lambda now: Reason.BAD_BOXES.when(now.frame.bad_boxes),
@@ -47,6 +47,7 @@ def monitors(model: RiskModel, calibrator: OnlineCalibrator) -> list[Monitor]:
         ClassMonitor(),
         TwistMonitor(),
         EgoSpeedMonitor(),
+        VideoMonitor(),
         MountingMonitor(),
     ]
 

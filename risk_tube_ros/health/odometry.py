@@ -1,15 +1,29 @@
-"""Monitors of the odometry: against itself, and against the boxes."""
+"""Monitors of the odometry: against itself, the boxes and the pictures."""
 
 from math import exp, remainder, tau
 
 import numpy as np
 
 from risk_tube_ros.conformal.hindsight import trusted
+from risk_tube_ros.ego.motion import Source
 from risk_tube_ros.geometry.ground import Ego
 from risk_tube_ros.health import tuning
 from risk_tube_ros.health.debounce import Debounce
 from risk_tube_ros.health.status import Reason
 from risk_tube_ros.prediction.scene import Scene
+
+
+class SourceMonitor:
+    """Motion from video does for a vehicle without odometry, but must not hide a loss of it."""
+
+    def __init__(self) -> None:
+        self._had_odometry = False
+
+    def __call__(self, now: Scene) -> Reason:
+        source = now.motion.source
+        self._had_odometry |= source is Source.ODOMETRY
+        lost = self._had_odometry and source is Source.VIDEO
+        return Reason.NO_ODOMETRY.when(lost or source is Source.ASSUMED)
 
 
 class TwistMonitor:
@@ -28,11 +42,12 @@ class TwistMonitor:
         self._seconds += dt
         self._distance += ego.speed * dt
         self._angle += ego.yaw_rate * dt
-        start = self._start if now.motion.measured and not now.frame.restarted else None
+        given = now.motion.source is Source.ODOMETRY
+        start = self._start if given and not now.frame.restarted else None
         if not start or self._seconds > tuning.TWIST_STRETCH:
             if start:
                 self._compare(start, ego, now.frame.camera.ahead)
-            self._start = ego if now.motion.measured else None
+            self._start = ego if given else None
             self._seconds = self._distance = self._angle = 0.0
         return Reason.TWIST_MISMATCH.when(self._speed.tripped or self._turn.tripped)
 
@@ -82,3 +97,25 @@ class EgoSpeedMonitor:
         else:
             evidence = -dt
         return Reason.ODOMETRY_MISMATCH.when(self._debounce.update(evidence))
+
+
+class VideoMonitor:
+    """The speed and the yaw rate against those from the pictures, where these are sure.
+
+    Pictures that stand still while the odometry moves are left to the image check.
+    """
+
+    def __init__(self) -> None:
+        self._debounce = Debounce(*tuning.VIDEO_DEBOUNCE)
+
+    def __call__(self, now: Scene) -> Reason:
+        ego, video, evidence = now.ego, now.motion.video, 0.0
+        if now.motion.source is Source.ODOMETRY and video and video.known and video.ahead:
+            factor, least = tuning.VIDEO_SPEED_TOLERANCE
+            low, high = sorted([ego.speed, video.speed])
+            wrong = high > factor * low + least + 2 * video.speed_sd
+            share, least = tuning.YAW_RATE_TOLERANCE
+            turning = max(abs(ego.yaw_rate), abs(video.yaw_rate))
+            wrong |= abs(ego.yaw_rate - video.yaw_rate) > max(share * turning, least)
+            evidence = now.frame.dt if wrong else -now.frame.dt
+        return Reason.VIDEO_MISMATCH.when(self._debounce.update(evidence))

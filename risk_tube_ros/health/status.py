@@ -38,6 +38,7 @@ class Reason(IntFlag):
     MISFIT_CLASSES = 4194304
     WRONG_MOUNTING = 8388608
     OLD_CALIBRATION = 16777216
+    VIDEO_MISMATCH = 33554432
 
     def when(self, condition: object) -> "Reason":
         return self if condition else Reason.NONE
@@ -81,4 +82,5 @@ TEXTS = {
     Reason.MISFIT_CLASSES: "the classes do not fit their boxes: publish names, or set classes",
     Reason.WRONG_MOUNTING: "the camera does not look where its mounting says: check pitch and yaw",
     Reason.OLD_CALIBRATION: "the calibration is from another release: run `risk-tube calibrate`",
+    Reason.VIDEO_MISMATCH: "the odometry contradicts the pictures: check it, and camera_height",
 }

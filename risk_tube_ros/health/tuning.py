@@ -22,6 +22,9 @@ SPEED_TOLERANCE = 0.3, 0.6  # as a share, and at least in m/s
 YAW_RATE_TOLERANCE = 0.7, 0.05  # as a share, and at least in rad/s
 LONGEST_LEVER = 3.0  # m from the rear axle to the odometry's frame
 
+VIDEO_DEBOUNCE = 1.5, 1.5  # of the time in which the pictures are compared
+VIDEO_SPEED_TOLERANCE = 1.5, 0.5  # as a factor, and more in m/s
+
 EGO_SPEED_DEBOUNCE = 0.8, 15.0
 SETTLED_AGE, SETTLED_RANGE = 0.7, 50.0  # s and m within which a track's velocity counts
 COMING = np.array([3.5, 8.0, 3.0, 3.0, 3.0, 3.0, 2.5])  # m/s toward the ego, by Kind

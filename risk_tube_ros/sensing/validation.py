@@ -45,7 +45,10 @@ class Validator:
         self._last: int | None = None
         self._refused, self._bonnet, self._mounting = 0, BonnetFinder(), Mounting()
 
-    def validate(self, frame: Frame, settings: TubeSettings) -> ValidFrame | Rejection:
+    def validate(
+        self, frame: Frame, settings: TubeSettings, speed: float = 0.0
+    ) -> ValidFrame | Rejection:
+        """`speed` is the ego's last, for a frame without odometry."""
         if frame.detections is None:
             return Rejection.NO_DETECTIONS
         if frame.camera is None:
@@ -66,7 +69,7 @@ class Validator:
         boxes = turned(
             frame.detections.boxes, camera.turns, frame.camera.width, frame.camera.height
         )
-        self._bonnet.update(boxes, camera, abs(frame.ego.speed) * dt if frame.ego else 0.0)
+        self._bonnet.update(boxes, camera, abs(frame.ego.speed if frame.ego else speed) * dt)
         found = max(self._bonnet.share, frame.report.bonnet, camera.bonnet)
         camera = _masked(camera, found if settings.bonnet is None else settings.bonnet)
         usable = _usable_boxes(replace(frame.detections, boxes=boxes), camera, settings.max_boxes)
