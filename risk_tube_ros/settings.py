@@ -24,8 +24,8 @@ class ImageSettings(Settings):
     """What both nodes know of the camera."""
 
     camera_pitch: float | None = Field(None, ge=-30, le=45)
-    """How far the camera looks down, in degrees. By default from TF, or else 0. Errors of a few
-    degrees are estimated away."""
+    """How far the camera looks down, in degrees. By default from TF, or else estimated from the
+    pictures, or else 0. Errors of a few degrees are estimated away."""
     camera_roll: float | None = Field(None, ge=-180, le=180)
     """How far it is turned clockwise, seen from behind, in degrees: 180 is upside down. By default
     from TF, or else 0."""
@@ -52,13 +52,15 @@ class VehicleSettings(ImageSettings):
     """The vehicle, and where its camera sits."""
 
     camera_height: float | None = Field(None, ge=0.1, le=6)
-    """Height of the camera above the road, in m. By default from TF, or else 1.6."""
+    """Height of the camera above the road, in m. By default from TF, or else estimated from the
+    pictures, or else 1.6."""
     camera_x: float | None = Field(None, ge=-20, le=20)
     """How far it is ahead of the vehicle's frame, in m. By default from TF, or else 0."""
     camera_y: float | None = Field(None, ge=-3, le=3)
     """How far it is to the left of the centre line, in m. By default from TF, or else 0."""
     camera_yaw: float | None = Field(None, ge=-180, le=180)
-    """How far it looks to the left, in degrees. By default from TF, or else 0."""
+    """How far it looks to the left, in degrees. By default from TF, or else estimated from the
+    pictures, or else 0."""
     camera_to_bumper: float = Field(1.5, ge=0, le=6)
     """Distance from the camera forward to the bumper, where gaps begin, in m."""
     vehicle_width: float = Field(1.8, ge=0.2, le=4)
@@ -91,7 +93,7 @@ class InputSettings(VehicleSettings):
     rectified: bool = False
     """The detector sees rectified images, so the camera info's P applies instead of K and D."""
     speed: Annotated[float | None, LIVE] = Field(None, ge=0, le=90)
-    """The vehicle's speed while there is no odometry, in m/s."""
+    """The vehicle's speed while there is no odometry, in m/s. By default from the pictures."""
     network_width: int | None = Field(None, ge=16, le=16384)
     """For a detector that gives boxes in its network's pixels: the width of its input."""
     network_height: int | None = Field(None, ge=16, le=16384)

@@ -55,6 +55,7 @@ class OnlineState(Stored):
     covered_seconds: float = Field(0.0, ge=0)
     risky_seconds: float = Field(0.0, ge=0)
     tracks: int = Field(0, ge=0, lt=2**32)
+    mounting: dict[str, float] = Field(default_factory=dict)  # see MountingEstimator
 
 
 class OnlineThresholds:

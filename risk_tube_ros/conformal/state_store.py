@@ -10,6 +10,7 @@ from pathlib import Path
 from platformdirs import user_state_path
 
 from risk_tube_ros.conformal.online import OnlineCalibrator, OnlineState
+from risk_tube_ros.ego.mounting import MountingEstimator
 from risk_tube_ros.support.errors import InputError
 
 # The hashes of each shipped model and its calibration in earlier releases, the newest first. What
@@ -59,7 +60,14 @@ class StateStore:
     file it starts from the stored state, learns in memory, and takes over once the lock is free.
     """
 
-    def __init__(self, calibrator: OnlineCalibrator, chosen: Path | None, camera_name: str) -> None:
+    def __init__(
+        self,
+        calibrator: OnlineCalibrator,
+        chosen: Path | None,
+        camera_name: str,
+        mounting: MountingEstimator | None = None,
+    ) -> None:
+        self._mounting = mounting or MountingEstimator()
         self._calibrator, self._chosen = calibrator, chosen is not None
         fresh, released = calibrator.fresh_state, RELEASED.get(calibrator.shipped, [])
         self._identities = [(fresh.model_hash, fresh.calibration_hash), *released]
@@ -86,10 +94,10 @@ class StateStore:
 
     def save(self) -> None:
         """Raises OSError if something was learnt that cannot be stored."""
-        if self._replaying or self._calibrator.thresholds.state == self._saved:
+        if self._replaying or self._state() == self._saved:
             return
         self._claim()
-        state = self._calibrator.thresholds.state
+        state = self._state()
         self.path.parent.mkdir(parents=True, exist_ok=True)
         state.save(self.path)
         self._saved = state
@@ -97,8 +105,16 @@ class StateStore:
     def reset(self) -> None:
         with suppress(OSError):
             self._claim()  # first, since taking over would undo the reset
-        self._calibrator.restart(self._calibrator.fresh_state)
+        self._restart(self._calibrator.fresh_state)
         self.save()
+
+    def _state(self) -> OnlineState:
+        mounting = dict(self._mounting.estimate)
+        return self._calibrator.thresholds.state.model_copy(update={"mounting": mounting})
+
+    def _restart(self, state: OnlineState) -> None:
+        self._calibrator.restart(state)
+        self._mounting.restart(state.mounting)
 
     def _switch(self, replaying: bool) -> None:
         if replaying != self._replaying:
@@ -108,7 +124,7 @@ class StateStore:
             with suppress(InputError):
                 self._saved = self._read()
             self._replaying = replaying
-            self._calibrator.restart(self._calibrator.fresh_state if replaying else self._saved)
+            self._restart(self._calibrator.fresh_state if replaying else self._saved)
         self._claim()
 
     def _claim(self) -> None:
@@ -123,7 +139,7 @@ class StateStore:
             raise OSError(str(error)) from None
         if stored != self._saved:
             self._saved = stored
-            self._calibrator.restart(stored)
+            self._restart(stored)
 
     def _release(self) -> None:
         if self._lock:

@@ -15,6 +15,7 @@ from risk_tube_ros.drives.drive import Drive, Truth
 from risk_tube_ros.drives.settings import DriveSettings
 from risk_tube_ros.drives.sources import open_drive, with_detections
 from risk_tube_ros.ego.motion import EgoEstimator
+from risk_tube_ros.ego.mounting import MountingEstimator
 from risk_tube_ros.evaluation.calibrate import Scored
 from risk_tube_ros.evaluation.labels import Labeller, Labels
 from risk_tube_ros.evaluation.misses import Miss, WorstMiss
@@ -70,11 +71,13 @@ def windows(
 ) -> Iterator[Window]:
     """The pipeline's stages before the risk model."""
     validator, ego, tracker = Validator(), EgoEstimator(), Tracker()
-    builder = WindowBuilder(encoder)
+    builder, mounting = WindowBuilder(encoder), MountingEstimator()
     for frame in frames:
-        if isinstance(valid := validator.validate(frame, settings), ValidFrame):
+        if isinstance(valid := validator.validate(frame, settings, ego.speed), ValidFrame):
+            valid = mounting.applied(valid)
             motion = ego.update(valid, settings)
-            yield builder.update(valid, motion, tracker.step(valid, motion, settings), settings)
+            mounting.update(valid, motion, tracks := tracker.step(valid, motion, settings))
+            yield builder.update(valid, motion, tracks, settings)
 
 
 def labelled_windows(

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from risk_tube_ros.geometry.camera import Camera
-from risk_tube_ros.geometry.mounting import Mounting
+from risk_tube_ros.geometry.mounting import SETTINGS, Mounting
 from risk_tube_ros.sensing.network_pixels import network_pixels
 from risk_tube_ros.settings import InputSettings
 
@@ -59,7 +59,12 @@ def camera_for(
         return None
     if network := network_pixels(camera, settings):
         camera = replace(camera, cropped=network.cropped)
-    return camera.mounted(settings, mounting)
+    unset = (
+        name
+        for name, key in zip(Mounting._fields, SETTINGS, strict=True)
+        if getattr(settings, key) is None
+    )
+    return replace(camera.mounted(settings, mounting), guessed=() if mounting else tuple(unset))
 
 
 def _fits(message: Any, fx: float, cx: float, cy: float) -> bool:

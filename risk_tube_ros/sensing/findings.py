@@ -10,6 +10,7 @@ FOLLOWED = "followed"  # said of a plan
 
 class Verdict(Enum):
     FOUND = "found"
+    ESTIMATED = "estimated"
     ASSUMED = "assumed"
     PROBLEM = "problem"
 
@@ -17,7 +18,7 @@ class Verdict(Enum):
 class Finding(NamedTuple):
     verdict: Verdict
     subject: str
-    text: str  # names the cure, unless the verdict is FOUND
+    text: str  # names the cure, if the verdict is ASSUMED or PROBLEM
 
     def __str__(self) -> str:
         return f"{self.subject}: {self.text}"
