@@ -16,6 +16,8 @@ bool tentative      # It has had too few boxes to rule out a false one. Do not b
 # It stood in the way, and the camera can no longer tell whether it has gone. It stays until its
 # place is seen empty, or until the service ~/forget is called.
 bool remembered
+# A collision alert: it will be hit unless somebody acts now. Much rarer than a step in state RISK.
+bool alert
 
 # From the start of the first to the end of the last step that is not CLEAR; both 0 if all are.
 # start is when the object enters the corridor, not a time to collision.

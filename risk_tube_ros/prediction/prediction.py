@@ -36,6 +36,11 @@ class Prediction(Rows):
             given["tube_scores"] = capped_scores(logits)
         return cls(logits, **given)
 
+    @property
+    def scores(self) -> Array:
+        """The logits as probabilities."""
+        return 0.5 + 0.5 * np.tanh(self.logits / 2)
+
     def with_logits(self, logits: Array) -> "Prediction":
         return replace(self, logits=logits, tube_scores=capped_scores(logits))
 

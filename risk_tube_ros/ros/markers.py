@@ -63,7 +63,8 @@ def _tube_markers(tubes: Tubes) -> Iterator[Any]:
         pose = _pose(tubes.position[row], height / 2, tubes.yaw[row])
         yield _marker("objects", Marker.CUBE, pose, tube.size, _rgba(colour, 0.85 - 0.4 * phantom))
         if end:
-            words = f"{'hidden ' * phantom}{tube.label}\n{start:g}-{end:g}s"
+            state = "ALERT " if tube.alert else "hidden " * phantom
+            words = f"{state}{tube.label}\n{start:g}-{end:g}s"
             pose = _pose(tubes.position[row], height + 1)
             yield _marker("labels", Marker.TEXT_VIEW_FACING, pose, TEXT, _rgba(colour), text=words)
         for step in np.flatnonzero(tube.states).tolist():

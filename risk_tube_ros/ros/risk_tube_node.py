@@ -24,6 +24,7 @@ from risk_tube_msgs.msg import ImageReport, RiskFeedback, RiskTubeArray
 from risk_tube_ros.conformal.calibration import open_model
 from risk_tube_ros.conformal.state_store import StateStore
 from risk_tube_ros.drawing.overlay import annotated
+from risk_tube_ros.ego.visual_odometry import is_watched
 from risk_tube_ros.geometry.risk import STEPS
 from risk_tube_ros.health.status import TEXTS, Reason, Status
 from risk_tube_ros.ros import outputs
@@ -84,7 +85,8 @@ class RiskTubeNode(SettingsNode[RiskNodeSettings]):
         self._assembler = Assembler(self.settings)
         self._pipeline.warm_up()
         camera = f"{self.get_fully_qualified_name()} {self.resolve_topic_name('camera_info')}"
-        self._store = StateStore(self._pipeline.calibrator, self.settings.state_file, camera)
+        calibrator, mounting = self._pipeline.calibrator, self._pipeline.mounting
+        self._store = StateStore(calibrator, self.settings.state_file, camera, mounting)
         self._waiting: tuple[int, Detections] | None = None
         self._silence, self._stamps = Silence(self), deque[int](maxlen=8)
         self._last = self._pipeline.stale(0, Reason.NO_DETECTIONS, "")
@@ -121,6 +123,7 @@ class RiskTubeNode(SettingsNode[RiskNodeSettings]):
             )
         captured = max(self.inputs[name].count for name in ("camera_info", "image"))
         findings = [*self._assembler.findings(), *plan_findings(Counter([last.plan]))]
+        findings += self._pipeline.mounting.findings()
         if not (signal := self.inputs["turn_signal"]).count and self.count_publishers(signal.topic):
             findings.append(Finding(Verdict.ASSUMED, "turn signal", signal.why_silent()))
         problems = [str(each) for each in findings if each.verdict is Verdict.PROBLEM]
@@ -154,9 +157,10 @@ class RiskTubeNode(SettingsNode[RiskNodeSettings]):
 
     def _on_image(self, message: Any) -> None:
         wanted = bool(self._pipeline.model.encoder) or self._image.get_subscription_count() > 0
-        self._assembler.wants_images = wanted
+        ego = self._assembler.vehicle.at(stamp := stamp_of(message))
+        self._assembler.wants_images = wanted or ego is None
         self._assembler.add_image(message)
-        if not wanted and not is_compressed(message):
+        if not (wanted or is_watched(stamp / NANO, ego) or is_compressed(message)):
             message.data = array("B")  # once it is checked, only its size is needed
 
     def _on_detections(self, data: bytes) -> None:

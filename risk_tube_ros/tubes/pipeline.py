@@ -12,6 +12,7 @@ from risk_tube_ros.conformal.calibration import open_model
 from risk_tube_ros.conformal.online import OnlineCalibrator
 from risk_tube_ros.detection.extension import Extension, box_features, extended
 from risk_tube_ros.ego.motion import EgoEstimator
+from risk_tube_ros.ego.mounting import MountingEstimator
 from risk_tube_ros.geometry.camera import Camera
 from risk_tube_ros.geometry.risk import corridor_length
 from risk_tube_ros.health.monitors import monitors, valid_range
@@ -27,9 +28,15 @@ from risk_tube_ros.settings import TubeSettings
 from risk_tube_ros.support.arrays import Array, columns
 from risk_tube_ros.tracking.tracker import Tracker
 from risk_tube_ros.tracking.tuning import MISSED
+from risk_tube_ros.tubes.alerts import Alerts
 from risk_tube_ros.tubes.estimates import Estimates
 from risk_tube_ros.tubes.result import Result, Tubes
-from risk_tube_ros.tubes.smoothing import Hold, merge_phantoms, with_certain_risks
+from risk_tube_ros.tubes.smoothing import (
+    Hold,
+    merge_phantoms,
+    with_certain_risks,
+    without_distant_doubts,
+)
 
 CORRIDOR_POINTS = np.linspace(0, 1, 7)
 SURE = 0.9  # score at which a track with a second box is not tentative; by judgement
@@ -44,6 +51,7 @@ class Decision:
     prediction: Prediction
     estimates: Estimates
     states: Array
+    alerts: Array
 
 
 class Pipeline:
@@ -53,9 +61,14 @@ class Pipeline:
         self.settings = settings = settings or TubeSettings()
         self.model = model or open_model(settings)
         self.calibrator = OnlineCalibrator(self.model, settings.calibration)
+        self.mounting = MountingEstimator()
         self.decision: Decision | None = None
         self._validator, self._ego, self._tracker = Validator(), EgoEstimator(), Tracker()
-        self._windows, self._hold = WindowBuilder(self.model.encoder), Hold()
+        self._windows, self._hold, self._alerts = (
+            WindowBuilder(self.model.encoder),
+            Hold(),
+            Alerts(),
+        )
         self._images, self._monitors = ImageCheck(), monitors(self.model, self.calibrator)
         self._extension = Extension.named(settings.extension)
         self._last: Result | None = None
@@ -73,18 +86,24 @@ class Pipeline:
         """The frame's tubes, or None if it came late. Failures give STALE, never an exception."""
         self.decision, settings = None, self.settings
         try:
-            valid = self._validator.validate(self._images.checked(frame), settings)
+            valid = self._validator.validate(self._images.checked(frame), settings, self._ego.speed)
             if isinstance(valid, Rejection):
                 return self._rejected(frame, valid)
+            valid = self.mounting.applied(valid)
             motion = self._ego.update(valid, settings)
             tracks = self._tracker.step(valid, motion, settings)
+            self.mounting.update(valid, motion, tracks)
             window = self._windows.update(valid, motion, tracks, settings)
             now, prediction = window.now, self.model.predict(window)
             states = with_certain_risks(self.calibrator.states(now, prediction), now)
-            states = self._hold.apply(merge_phantoms(states, now), prediction.tube_scores, now)
+            states = merge_phantoms(without_distant_doubts(states, now), now)
+            states = self._hold.apply(states, prediction.tube_scores, now)
             self.calibrator.update(now, prediction, states)
             reasons = reduce(or_, (monitor(now) for monitor in self._monitors))
-            self.decision = Decision(window, prediction, Estimates.of(now, prediction), states)
+            alerts = self._alerts.update(now, prediction.scores, states)
+            self.decision = Decision(
+                window, prediction, Estimates.of(now, prediction), states, alerts
+            )
             self._last = self._result(self.decision, reasons)
         except Exception as error:
             return self._failed(frame, error)
@@ -125,6 +144,10 @@ class Pipeline:
             camera_yaw=camera.yaw,
             ego_speed=now.ego.speed,
             ego_yaw_rate=now.ego.yaw_rate,
+            ego_source=now.motion.source.value,
+            ego_speed_sd=now.motion.spreads[0],
+            ego_yaw_rate_sd=now.motion.spreads[1],
+            mounting=camera.mounting,
             corridor=corridor + camera.ahead,
             camera_x=camera.ahead,
             braking=settings.braking,
@@ -145,7 +168,7 @@ class Pipeline:
         extra = self._extension.margins(features, kinds, None, settings.containment)
         widths, heights = 1 + extra[:, 0] + extra[:, 2], 1 + extra[:, 1] + extra[:, 3]
         bumpers = bumper + now.lateness * np.maximum(estimates.closing_speeds, 0)  # by now
-        scores = 0.5 + 0.5 * np.tanh(decision.prediction.logits / 2)
+        scores = decision.prediction.scores
         sure = (scores.max(1) > SURE) & (tracks.hits > 1)
         return Tubes(
             track_id=tracks.ids,
@@ -155,6 +178,7 @@ class Pipeline:
             occluder_id=tracks.occluders,
             tentative=tracks.tentative & ~sure,
             remembered=tracks.remembered & (tracks.time_since_update > MISSED),
+            alert=decision.alerts,
             scores=scores,
             states=decision.states,
             box=camera.to_source(tracks.boxes),

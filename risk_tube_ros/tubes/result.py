@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from risk_tube_ros.geometry.mounting import Mounting
 from risk_tube_ros.geometry.risk import STEP, STEPS, Category, State
 from risk_tube_ros.health.status import Reason, Status
 from risk_tube_ros.support.arrays import Array, Rows, columns
@@ -26,6 +27,7 @@ class Tubes(Rows):
     occluder_id: Array
     tentative: Array
     remembered: Array
+    alert: Array
     scores: Array  # (N, STEPS)
     states: Array  # (N, STEPS)
     box: Array  # (N, 4)
@@ -60,6 +62,7 @@ class Tubes(Rows):
             "occluder_id": self.occluder_id,
             "tentative": self.tentative,
             "remembered": self.remembered,
+            "alert": self.alert,
             "start": np.where(end > 0, start, NULL),
             "end": np.where(end > 0, end, NULL),
             "open_ended": end == STEPS * STEP,
@@ -101,6 +104,10 @@ class Result:
     camera_yaw: float = 0.0
     ego_speed: float = 0.0
     ego_yaw_rate: float = 0.0
+    ego_source: str = ""  # odometry, video or assumed
+    ego_speed_sd: float = np.nan
+    ego_yaw_rate_sd: float = np.nan
+    mounting: Mounting | None = None  # of the upright camera, with what was estimated
     corridor: Array = field(default_factory=lambda: np.zeros(0, complex))  # its centre line
     braking: float = 0.0
     reaction_time: float = 0.0
@@ -119,7 +126,6 @@ class Result:
 
     def record(self) -> dict[str, Any]:
         """One line of `risk-tube run`."""
-        estimate = self.estimated_coverage
         return {
             "stamp": self.stamp_ns / 10**9,
             "frame_id": self.frame_id,
@@ -128,19 +134,26 @@ class Result:
             "status_reason": self.status_reason,
             "step": STEP,
             "target_coverage": self.target_coverage,
-            "estimated_coverage": round(estimate, 3) if np.isfinite(estimate) else None,
+            "estimated_coverage": _rounded(self.estimated_coverage, 3),
             "coverage_tracks": self.coverage_tracks,
             "valid_range": round(self.valid_range, 1),
             "field_of_view": round(self.field_of_view, 3),
             "camera_yaw": round(self.camera_yaw, 3),
             "ego_speed": round(self.ego_speed, 2),
             "ego_yaw_rate": round(self.ego_yaw_rate, 4),
+            "ego_source": self.ego_source,
+            "ego_speed_sd": _rounded(self.ego_speed_sd, 2),
+            "ego_yaw_rate_sd": _rounded(self.ego_yaw_rate_sd, 4),
             "corridor": _pairs(self.corridor).tolist(),
             "braking": self.braking,
             "reaction_time": self.reaction_time,
             "lateness": round(self.lateness, 3),
             "tubes": list(self.tubes.records()) if self.tubes else [],
         }
+
+
+def _rounded(value: float, digits: int) -> float | None:
+    return round(value, digits) if np.isfinite(value) else None
 
 
 def _pairs(points: Array) -> Array:

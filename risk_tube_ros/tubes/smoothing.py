@@ -5,6 +5,7 @@ import numpy as np
 from risk_tube_ros.conformal.hindsight import trusted
 from risk_tube_ros.geometry.risk import TICK, State, hull
 from risk_tube_ros.geometry.road_users import VULNERABLE
+from risk_tube_ros.health.monitors import valid_range
 from risk_tube_ros.prediction.scene import Scene
 from risk_tube_ros.support.arrays import Array, lookup
 from risk_tube_ros.tracking.management import fills_the_view
@@ -53,6 +54,15 @@ def with_certain_risks(states: Array, now: Scene) -> Array:
     near = (future.outside < ONE_STEP[now.path.timed]) & seen[:, None]
     flagged = hull(certain | near | (states > 0))
     return np.where(certain, State.RISK.value, np.maximum(states, flagged))
+
+
+def without_distant_doubts(states: Array, now: Scene) -> Array:
+    """With an assumed camera nothing is promised, and beyond the valid range a few pixels tell
+    neither lane nor speed. So there an object needs a step in state `risk` to have a tube."""
+    if not now.frame.camera.assumed:
+        return states
+    kept = (now.frenet.near_end < valid_range(now)) | (states == State.RISK).any(1)
+    return states * kept[:, None]
 
 
 def merge_phantoms(states: Array, now: Scene) -> Array:
