@@ -16,6 +16,7 @@ STATUSES: dict[int, Colour] = {
     Status.STALE: STATES[State.RISK],
 }
 PHANTOM: Colour = (175, 135, 255)
+ALERT: Colour = (200, 20, 20)
 CORRIDOR: Colour = (70, 160, 255)
 BACKGROUND: Colour = (24, 27, 33)
 GRID: Colour = (58, 63, 72)

@@ -9,7 +9,7 @@ import numpy as np
 from risk_tube_ros.drawing.palette import BACKGROUND, Colour
 from risk_tube_ros.support.arrays import Array, columns
 
-FONT, FONT_SCALE, LINE_HEIGHT = cv2.FONT_HERSHEY_SIMPLEX, 0.42, 16
+FONT, FONT_SCALE, LINE_HEIGHT = cv2.FONT_HERSHEY_SIMPLEX, 0.48, 18
 FILLED = -1
 
 
@@ -35,11 +35,17 @@ def text_width(words: str) -> int:
     return int(cv2.getTextSize(words, FONT, FONT_SCALE, 1)[0][0]) + 6
 
 
+def shortened(words: str, width: float) -> str:
+    while text_width(words) > width and len(words) > 4:
+        words = words[: int(len(words) * 0.95) - 3] + "..."
+    return words
+
+
 def caption(
     picture: Array, words: str, x: float, top: float, colour: Colour, backdrop: Colour = BACKGROUND
 ) -> None:
     rectangle(picture, (x, top, x + text_width(words), top + LINE_HEIGHT), backdrop)
-    origin = round(x) + 3, round(top) + LINE_HEIGHT - 4
+    origin = round(x) + 3, round(top) + LINE_HEIGHT - 5
     cv2.putText(picture, words, origin, FONT, FONT_SCALE, colour[::-1], 1, cv2.LINE_AA)
 
 
