@@ -48,7 +48,7 @@ setup: .venv/.messages
 
 .venv/.packages: setup.py tools/ros-wheels.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install -r tools/ros-wheels.txt -e '.[cpu,train,dev]'
+	$(BIN)/python -m pip install -r tools/ros-wheels.txt -e '.[cpu,cluster,train,dev]'
 	touch $@
 
 .venv/.messages: .venv/.packages tools/build_messages.py $(wildcard risk_tube_msgs/msg/*.msg)

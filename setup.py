@@ -11,7 +11,7 @@ setup(
     license="Apache-2.0",
     python_requires=">=3.10",
     packages=find_packages(include=[NAME, f"{NAME}.*"]),
-    package_data={NAME: ["py.typed", "models/*/*", "config/*", "samples/*", "evaluation/*.html"]},
+    package_data={NAME: ["py.typed", "models/*/*", "config/*", "samples/*", "*/*.html"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
@@ -36,6 +36,7 @@ setup(
     extras_require={
         "cpu": ["onnxruntime>=1.21"],
         "gpu": ["onnx>=1.16", "onnxruntime-gpu[cuda,cudnn]>=1.21"],
+        "cluster": ["distributed>=2024.1"],
         "train": [
             "lightning>=2.6",
             "onnx>=1.16",

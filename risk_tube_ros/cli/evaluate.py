@@ -5,7 +5,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from risk_tube_ros.cli.options import HEALTH, POSITIONAL
+from risk_tube_ros.cli.options import HEALTH, POSITIONAL, ClusterSettings
 from risk_tube_ros.conformal.calibration import Calibration
 from risk_tube_ros.drives.settings import DriveSettings
 from risk_tube_ros.drives.sources import find_drives, track_notes
@@ -25,7 +25,7 @@ from risk_tube_ros.support.processes import in_parallel
 Report = tuple[dict[str, Any], list[Miss | None], str]  # the summary, the worst misses, and a name
 
 
-class Options(DriveSettings):
+class Options(ClusterSettings, DriveSettings):  # type: ignore[misc]
     """Measure the whole pipeline on labelled drives. Those that the model was trained or
     calibrated on are left out, unless there are no others. Or measure any method's predictions.
 
@@ -74,7 +74,9 @@ def _of_model(paths: list[Path], plan: PlanKind, options: Options) -> Report:
     }
     paths, notes, seen = unseen_drives(paths, used, "the figures are too good")
     notes += track_notes(paths, options)
-    results = list(in_parallel(partial(measured, options, plan), paths, "evaluating"))
+    results = list(
+        in_parallel(partial(measured, options, plan), paths, "evaluating", options.cluster)
+    )
     summary = summarise(_joined(rows for rows, _ in results), calibration, options.coverage)
     summary |= {"seen_before": seen, "notes": notes}
     return summary, [miss for _, miss in results], model.folder.name
@@ -84,7 +86,9 @@ def _of_predictions(source: Path, paths: list[Path], plan: PlanKind, options: Op
     lines, notes = lines_by_drive(source, paths)
     notes += track_notes(paths, options)
     jobs = list(zip(paths, lines, strict=True))
-    results = list(in_parallel(partial(measured_lines, options, plan), jobs, "evaluating"))
+    results = list(
+        in_parallel(partial(measured_lines, options, plan), jobs, "evaluating", options.cluster)
+    )
     summary = summarise_predictions(_joined(each.rows for each in results))
     summary |= {"predictions": totals(results), "notes": [*notes, *remarks(paths, results)]}
     return summary, [each.miss for each in results], source.name

@@ -3,15 +3,15 @@ from pathlib import Path
 
 from pydantic import Field
 
+from risk_tube_ros.cli.options import ClusterSettings
 from risk_tube_ros.drives.generated import save_generated
 from risk_tube_ros.drives.sources import SPLITS, split_of
-from risk_tube_ros.settings import Settings
 from risk_tube_ros.simulation.generate import generated_drive
 from risk_tube_ros.support.files import replacing
 from risk_tube_ros.support.processes import in_parallel
 
 
-class Options(Settings):
+class Options(ClusterSettings):
     """Generate drives of 10 s, split 8:1:1 into train/, calibration/ and test/.
 
     Example: risk-tube generate -o drives --drives 400
@@ -30,7 +30,7 @@ def main(options: Options) -> None:
         for split in SPLITS:
             (folder / split).mkdir(parents=True)
         write = partial(_write, folder, options.seed)
-        list(in_parallel(write, range(options.drives), "generating"))
+        list(in_parallel(write, range(options.drives), "generating", options.cluster))
     print(f"Wrote {options.drives} drives to {options.output}")
 
 

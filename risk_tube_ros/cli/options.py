@@ -10,7 +10,7 @@ from typing import Any, NoReturn, get_args, get_origin
 from pydantic.fields import FieldInfo
 
 from risk_tube_ros.cli.config_file import read_config
-from risk_tube_ros.settings import CorridorSettings, SettingsT, checked
+from risk_tube_ros.settings import CorridorSettings, Settings, SettingsT, checked
 from risk_tube_ros.support.errors import InputError
 
 POSITIONAL = "is given without a flag"
@@ -24,6 +24,14 @@ PREDICTING = {"phantoms", "vehicle_width", *CorridorSettings.model_fields}
 TRACKING = {"speed", "max_boxes", "bonnet"}
 DETECTING = {"detector", "provider", "min_score", "sky", "threads"}
 NOT_READING = DETECTING | TRACKING | PREDICTING | SCORING | PUBLISHING | {"objects_topic"}
+
+
+class ClusterSettings(Settings):
+    """More than one machine."""
+
+    cluster: str | None = None
+    """The address of a Dask scheduler, whose workers then do the work. They need this package, and
+    the same files at the same paths. By default this machine's cores do it."""
 
 
 class _Parser(argparse.ArgumentParser):

@@ -41,6 +41,8 @@ def missing_module(name: str) -> str:
         )
     elif package in {"torch", "torchvision", "lightning", "transformers", "timm", "onnx", "scipy"}:
         cure = f"{install} '.[train]'`"
+    elif package in {"dask", "distributed"}:
+        cure = f"{install} '.[cluster]'`"
     else:
         cure = f"{install} '.[cpu]'` (or '.[gpu]')"
     return f"{sys.executable} cannot import {name}: {cure}"

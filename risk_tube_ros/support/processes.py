@@ -2,11 +2,16 @@
 
 import os
 import signal
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import sys
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import contextmanager, suppress
-from multiprocessing import get_context
+from contextlib import closing, contextmanager, suppress
+from functools import partial
+from multiprocessing import active_children, get_context
 from multiprocessing.connection import Connection
+from pathlib import Path
+from threading import Lock
 from typing import Any, TypeVar
 
 from tqdm import tqdm
@@ -16,6 +21,8 @@ from risk_tube_ros.support.errors import InputError
 T = TypeVar("T")
 R = TypeVar("R")
 IGNORE_CTRL_C = signal.SIGINT, signal.SIG_IGN  # the parent takes it, and ends its children
+CONNECTING = 10  # s
+_ONE_TASK = Lock()
 _is_worker = False
 
 
@@ -30,17 +37,62 @@ def cores() -> int:
     return 1 if _is_worker else len(os.sched_getaffinity(0))
 
 
-def in_parallel(work: Callable[[T], R], items: Sequence[T], title: str) -> Iterator[R]:
-    """`work` on each drive, in order, in one process for each core."""
-    workers = min(cores(), len(items))
-    if workers < 2:
-        yield from progress(map(work, items), title, len(items), "drives")
-        return
-    pool = ProcessPoolExecutor(workers, get_context("spawn"), _become_worker)
+def in_parallel(
+    work: Callable[[T], R], items: Sequence[T], title: str, cluster: str | None = None
+) -> Iterator[R]:
+    """`work` on each drive, in order: in one process for each core, or on a Dask cluster."""
+    if cluster:
+        results = _on_cluster(work, items, cluster)
+    elif (workers := min(cores(), len(items))) > 1:
+        results = _in_pool(work, items, workers)
+    else:
+        results = (work(item) for item in items)
+    with closing(results):
+        yield from progress(results, title, len(items), "drives")
+
+
+def _in_pool(work: Callable[[T], R], items: Sequence[T], workers: int) -> Generator[R, None, None]:
+    others = set(active_children())
+    with ProcessPoolExecutor(workers, get_context("spawn"), _become_worker) as pool:
+        try:
+            yield from pool.map(work, items)
+        except BaseException:  # a long drive must not hold up Ctrl-C
+            for child in set(active_children()) - others:
+                child.kill()
+            raise
+
+
+def _on_cluster(
+    work: Callable[[T], R], items: Sequence[T], address: str
+) -> Generator[R, None, None]:
+    """The scheduler gives the tasks of a worker that dies to another."""
+    from distributed import Client, KilledWorker
+
     try:
-        yield from progress(pool.map(work, items), title, len(items), "drives")
-    finally:
-        pool.shutdown(cancel_futures=True)
+        client = Client(address, timeout=CONNECTING)
+    except (OSError, ValueError) as error:
+        raise InputError(f"no Dask scheduler answers at {address}: start one ({error})") from None
+    with client:
+        if not client.nthreads():
+            tqdm.write(f"Waiting for a worker: run `dask worker {address}`", sys.stderr)
+        task = partial(_as_task, Path.cwd(), work)
+        futures = deque(
+            client.submit(task, item, pure=False, priority=-at) for at, item in enumerate(items)
+        )
+        for item in items:
+            try:
+                yield futures.popleft().result()
+            except KilledWorker:
+                raise InputError(f"several workers died on {item}: check their logs") from None
+
+
+def _as_task(folder: Path, work: Callable[[T], R], item: T) -> R:
+    """A process has one detector and one model, which its threads must not use at once."""
+    global _is_worker
+    with _ONE_TASK:
+        _is_worker = True
+        os.chdir(folder)
+        return work(item)
 
 
 @contextmanager
