@@ -57,13 +57,13 @@ def report(findings: list[Finding]) -> None:
 
 
 def _examined(path: Path, options: Options, seconds: float) -> Iterator[Finding]:
-    from risk_tube_ros.cli.summary import Summary
     from risk_tube_ros.drives.sources import open_drive, with_detections
+    from risk_tube_ros.drives.summary import Summary
     from risk_tube_ros.tubes.pipeline import Pipeline
 
     pipeline = Pipeline(options)
     drive = with_detections(open_drive(path, options, bool(pipeline.model.encoder)), options)
-    summary, start = Summary(drive, options), None
+    summary, start = Summary(drive, pipeline), None
     for frame in drive.frames():
         start = frame.stamp if start is None else start
         if abs(frame.stamp - start) > seconds:

@@ -7,6 +7,7 @@ from risk_tube_ros.support.errors import InputError, exit_on_error
 
 COMMANDS = {
     "run": "Tubes for a recorded drive, as JSON Lines and as a video",
+    "events": "The collision alerts in recordings, as JSON Lines and as a web page",
     "play": "Publish a drive on the CARLA bridge's topics",
     "demo": "Play a drive through both ROS 2 nodes, and print what a subscriber receives",
     "export-detector": "Export a detector from transformers into the cache",

@@ -1,32 +1,25 @@
 import sys
 from contextlib import ExitStack
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, BinaryIO
 
 import orjson
 
 from risk_tube_ros.cli.options import POSITIONAL
-from risk_tube_ros.cli.summary import Summary
 from risk_tube_ros.drawing.overlay import annotated
 from risk_tube_ros.drawing.video import video_file
-from risk_tube_ros.drives.settings import DriveSettings
+from risk_tube_ros.drives.excerpts import ExcerptSettings, excerpt
 from risk_tube_ros.drives.sources import open_drive, with_detections
-from risk_tube_ros.health.status import Status
-from risk_tube_ros.sensing.frame import Frame
-from risk_tube_ros.settings import VehicleSettings
-from risk_tube_ros.support.arrays import Array
-from risk_tube_ros.support.errors import InputError
+from risk_tube_ros.drives.summary import Summary
 from risk_tube_ros.support.files import refuse_overwriting, replacing
 from risk_tube_ros.support.processes import progress
 from risk_tube_ros.support.providers import gpu_started
 from risk_tube_ros.tubes.pipeline import Pipeline
-from risk_tube_ros.tubes.result import Result
 
 JSON_LINE = orjson.OPT_APPEND_NEWLINE | orjson.OPT_SERIALIZE_NUMPY
 
 
-class Options(DriveSettings):
+class Options(ExcerptSettings):
     """Tubes for a recorded drive, one line of JSON for each frame. Needs no ROS.
 
     Example: risk-tube run my_drive.mcap --camera-height 1.4 -o tubes.jsonl --video tubes.webm
@@ -45,8 +38,9 @@ def main(options: Options) -> None:
     refuse_overwriting([options.input], [options.output, options.video])
     pipeline = Pipeline(options)
     needs_images = bool(pipeline.model.encoder) or bool(options.video)
-    drive = with_detections(open_drive(options.input, options, needs_images), options)
-    summary = Summary(drive, options)
+    drive = excerpt(open_drive(options.input, options, needs_images), options)
+    drive = with_detections(drive, options)
+    summary = Summary(drive, pipeline)
     with ExitStack() as stack:
         # Images would take longer to pass on than to read, and a GPU does not survive a fork.
         frames = drive.frames() if needs_images or gpu_started() else summary.frames_ahead(stack)
@@ -64,20 +58,8 @@ def main(options: Options) -> None:
                 lines.write(orjson.dumps(result.record(), option=JSON_LINE))
                 lines.flush()
             if draw:
-                draw(frame.stamp, _picture(frame, result, options))
+                draw(frame.stamp, annotated(frame, result, options))
 
-        if summary.statuses.keys() <= {Status.STALE}:
-            why = summary.commonest_fault or "it is empty"
-            raise InputError(f"{options.input} has no usable frame: {why}")
+        summary.check_usable(options.input)
     print(summary, file=sys.stderr)
-    if summary.failures:
-        raise InputError(
-            f"{summary.failures} frames could not be processed: report the error above"
-        )
-
-
-def _picture(frame: Frame, result: Result, vehicle: VehicleSettings) -> Array:
-    try:
-        return annotated(frame, result, vehicle)
-    except InputError:  # its image cannot be decoded
-        return annotated(replace(frame, image=None), result, vehicle)
+    summary.check_processed()

@@ -21,6 +21,10 @@ from risk_tube_ros.support.errors import InputError
 from risk_tube_ros.support.files import files_in
 from risk_tube_ros.support.pictures import SUFFIXES, check_size, read_picture
 
+VIDEOS = {
+    ".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".ts", ".mts", ".m2ts", ".mpg", ".mpeg",
+    ".wmv", ".asf", ".flv", ".3gp", ".ogv", ".h264", ".264", ".h265", ".hevc", ".mjpeg", ".mjpg",
+}  # fmt: skip
 FOLDER_FPS = 10.0
 STREAM_FPS = 25.0  # what FFmpeg reports for a stream that states no rate
 FASTEST_FPS = 250.0  # a higher rate in a stream's header is its clock's

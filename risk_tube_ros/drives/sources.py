@@ -120,3 +120,22 @@ def _drives_in(folder: Path) -> list[Path]:
     own = [path for path in paths if is_bag(path) or mcr.is_mcr(path) or path.suffix == ".npz"]
     own += track_files_in(folder, among_others=bool(own or footage.pictures_in(folder)))
     return kitti.kitti_sequences(folder) or own
+
+
+def recordings_in(path: Path) -> Iterator[Path]:
+    """The drives at any depth of a folder. Pictures beside videos are taken for thumbnails."""
+    if not path.is_dir() or is_bag(path) or is_split_bag(path) or mcr.is_mcr(path):
+        yield path
+    elif sequences := kitti.kitti_sequences(path):
+        yield from sequences
+    else:
+        entries = sorted(each for each in path.iterdir() if not each.name.startswith("."))
+        files = [each for each in entries if not each.is_dir() and _is_recording(each)]
+        yield from files or [path] * bool(footage.pictures_in(path))
+        for folder in entries:
+            if folder.is_dir() and not path.resolve().is_relative_to(folder.resolve()):
+                yield from recordings_in(folder)
+
+
+def _is_recording(file: Path) -> bool:
+    return is_bag(file) or file.suffix.lower() in {".npz", *footage.VIDEOS}

@@ -1,0 +1,1 @@
+"""The collision alerts of many recordings, as events and as a report."""
