@@ -5,6 +5,8 @@ from pathlib import Path
 from pydantic.fields import FieldInfo
 
 from risk_tube_ros import settings
+from risk_tube_ros.cli.options import ClusterSettings
+from risk_tube_ros.drives.excerpts import ExcerptSettings
 from risk_tube_ros.drives.settings import DriveSettings
 
 INTRODUCTION = """# Settings
@@ -29,6 +31,8 @@ SECTIONS = [
     settings.ExtensionSettings,
     settings.GovernorSettings,
     DriveSettings,
+    ExcerptSettings,
+    ClusterSettings,
 ]
 
 
