@@ -74,10 +74,14 @@ class Link:
             lambda: next((each for each in inbox[::-1] if stamp_of(each) == frame.stamp_ns), None)
         )
 
-    def warm_up(self, frame, inbox):
-        """Discovery can finish later for a subscriber than for its publisher, and lose messages."""
-        for earlier in range(900, 800, -1):
-            self.send(messages_of(replace(frame, stamp_ns=frame.stamp_ns - earlier * 10**9)))
+    def warm_up(self, frame, inbox, **options):
+        """Discovery can finish later for a subscriber than for its publisher, and lose messages.
+
+        Each try is a drive of its own, or its repeated pose would contradict its twist.
+        """
+        for earlier in range(900, 100, -8):
+            stamp = frame.stamp_ns - earlier * 10**9
+            self.send(messages_of(replace(frame, stamp_ns=stamp), **options))
             self.pause(0.3)
             if any(each.status == each.OK for each in inbox):
                 return

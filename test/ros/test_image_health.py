@@ -39,15 +39,6 @@ def answer(link, frame, tubes):
     return link.until(lambda: [m for m in tubes if not m.reasons & Reason.NO_DETECTIONS])[0]
 
 
-def warm_up(link, frame, tubes):
-    """As link.warm_up, but with the compressed images that follow."""
-    for earlier in range(900, 800, -1):
-        link.send(messages_of(replace(frame, stamp_ns=frame.stamp_ns - earlier * NANO), 80))
-        link.pause(0.3)
-        if any(each.status == each.OK for each in tubes):
-            return
-
-
 def diagnosis(link, node, words):
     heard = link.collect("/diagnostics", DiagnosticArray)
     name = f"{link.namespace}/{node}"
@@ -59,7 +50,7 @@ def diagnosis(link, node, words):
 def test_the_risk_node_checks_the_images_behind_any_detector(link, tubes):
     link.start("risk_tube_node", stale_after=5)
     frames = filmed(GOOD + [BLACK] * 8, STOPPED)
-    warm_up(link, frames[0], tubes)
+    link.warm_up(frames[0], tubes, jpeg_quality=80)
     answers = [answer(link, frame, tubes) for frame in frames]
     assert [each.reasons for each in answers[:6]] == [0] * 6
     assert (answers[-1].status, answers[-1].tubes) == (answers[-1].STALE, [])
@@ -79,7 +70,7 @@ def test_the_detectors_reports_give_what_run_gives(link, tubes, cli, tmp_path):
         bag = bag_of(tmp_path / "bag", frames, jpeg_quality=80)
         records = lines(cli("run", bag, "--detector", detector))
         link.until(lambda: link.node.count_subscribers(f"{link.namespace}/boxes/report"))
-        warm_up(link, frames[0], tubes)
+        link.warm_up(frames[0], tubes, jpeg_quality=80)
         answers = [answer(link, frame, tubes) for frame in frames]
         assert diagnosis(link, "detector_node", "frozen").level == b"\x02"
     assert [each.reasons for each in answers] == [record["reasons"] for record in records]
