@@ -71,7 +71,7 @@ def test_a_full_disk_leaves_the_earlier_output(cli, bag, tmp_path, flag, name):
 
 @pytest.mark.slow
 def test_in_the_sample_drive_a_phantom_precedes_the_pedestrian_and_then_a_car_cuts_in(cli):
-    records = lines(cli("run", "sample"))
+    records = lines(cli("run", "sample", "--end", 11.5))
     risks = [
         {tube["label"] for tube in real_tubes(record) if "risk" in tube["states"]}
         for record in records

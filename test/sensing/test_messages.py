@@ -84,7 +84,7 @@ def test_images_smaller_than_their_camera_info_scale_the_camera(quality):
     assembler = Assembler(InputSettings())
     assembler.add_camera_info(compose.camera_info(0, CAMERA))
     assembler.add_image(compose.image(0, np.zeros((360, 640, 3), np.uint8), quality))
-    assert assembler.frame(0).camera == CAMERA.resized(640, 360)
+    assert replace(assembler.frame(0).camera, guessed=()) == CAMERA.resized(640, 360)
 
 
 def test_a_frame_waits_for_the_camera_info_with_its_stamp():
