@@ -54,8 +54,9 @@ def search(settings: ExcerptSettings, drawn: bool, alone: bool, path: Path) -> S
                 pictures += (b64encode(jpeg.tobytes()).decode(),)
         summary.check_usable(name)
         summary.check_processed()
-    except (InputError, OSError, cv2.error) as error:
-        return Searched(input=name, events=events, pictures=pictures, error=path_text(error))
+    except Exception as error:  # whatever a decoder makes of a damaged file must not end the job
+        text = error if isinstance(error, InputError | OSError) else repr(error)
+        return Searched(input=name, events=events, pictures=pictures, error=path_text(text))
     blind = summary.statuses[Status.STALE]
     return Searched(
         input=name, events=events, pictures=pictures, summary=str(summary), blind_frames=blind

@@ -5,7 +5,7 @@ import signal
 import sys
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from functools import partial
 from multiprocessing import active_children, get_context
@@ -56,6 +56,8 @@ def _in_pool(work: Callable[[T], R], items: Sequence[T], workers: int) -> Genera
     with ProcessPoolExecutor(workers, get_context("spawn"), _become_worker) as pool:
         try:
             yield from pool.map(work, items)
+        except BrokenExecutor:
+            raise InputError("a worker process has died: check the memory") from None
         except BaseException:  # a long drive must not hold up Ctrl-C
             for child in set(active_children()) - others:
                 child.kill()
