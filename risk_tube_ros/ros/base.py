@@ -1,5 +1,6 @@
 """What all our nodes share: parameters from settings, matching inputs, and diagnostics."""
 
+import sys
 import time
 from collections.abc import Callable, Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -17,7 +18,7 @@ from rclpy.signals import SignalHandlerOptions
 from risk_tube_ros.ros.executor import Executor
 from risk_tube_ros.ros.inputs import Input, survived
 from risk_tube_ros.ros.memory import frozen_heap, keep_freed_memory
-from risk_tube_ros.ros.shutdown import start_deadline, stop_requested
+from risk_tube_ros.ros.shutdown import limit_teardown, start_deadline, stop_requested
 from risk_tube_ros.settings import LIVE, SettingsT, checked
 from risk_tube_ros.support.errors import InputError
 
@@ -88,6 +89,9 @@ class SettingsNode(Node, Generic[SettingsT]):
     def settings_changed(self) -> None:
         """Hand self.settings on to whatever uses them."""
 
+    def finish(self) -> None:
+        """The node's last work, while it can still publish."""
+
     def health(self) -> tuple[bytes, str, Mapping[str, object]]:
         """Level, message and values for /diagnostics."""
         return DiagnosticStatus.OK, "running", {}
@@ -152,7 +156,7 @@ class Silence:
         return now - self._since[1]
 
 
-def run(*kinds: Callable[[], Node]) -> None:
+def run(*kinds: Callable[[], SettingsNode[Any]]) -> None:
     """Spin the nodes until a stop signal or an error, then destroy them, and the context last.
 
     Each has a thread of its own, since rclpy's MultiThreadedExecutor can stall.
@@ -162,7 +166,7 @@ def run(*kinds: Callable[[], Node]) -> None:
     except RuntimeError as error:
         raise InputError(f"the ROS arguments or a parameter file are wrong: {error}") from None
     keep_freed_memory()
-    nodes: list[Node] = []
+    nodes: list[SettingsNode[Any]] = []
     try:
         for kind in kinds:
             if stop_requested():
@@ -176,6 +180,9 @@ def run(*kinds: Callable[[], Node]) -> None:
             other.result()
     finally:
         start_deadline()
+        for node in nodes:
+            node.finish()
+        limit_teardown(code=1 if sys.exc_info()[0] else 0)
         for node in nodes:
             node.destroy_node()
         rclpy.shutdown()

@@ -44,12 +44,11 @@ class CarlaTrafficNode(SettingsNode[TrafficSettings]):
         self._populated = False
         self.every(1.0, self._tick)
 
-    def destroy_node(self) -> None:
+    def finish(self) -> None:
         if self._spawned:
             self._client.apply_batch(
                 [carla.command.DestroyActor(actor) for actor in self._spawned[::-1]]
             )
-        super().destroy_node()
 
     def _tick(self) -> None:
         # The bridge subscribes only once the ego exists, so this is repeated, and also waited for.

@@ -143,9 +143,8 @@ class RiskTubeNode(SettingsNode[RiskNodeSettings]):
             "online state": self._store.path if self._store.keeping else "not kept",
         }  # fmt: skip
 
-    def destroy_node(self) -> None:
+    def finish(self) -> None:
         self._save()
-        super().destroy_node()
 
     def _then_check(self, take: Any) -> Any:
         def callback(message: Any) -> None:

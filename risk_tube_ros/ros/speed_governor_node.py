@@ -55,13 +55,12 @@ class SpeedGovernorNode(SettingsNode[GovernorSettings]):
             return DiagnosticStatus.WARN, text, {}
         return super().health()
 
-    def destroy_node(self) -> None:
+    def finish(self) -> None:
         """Consumers keep the last message, so that has to be a stop."""
         self._stop("the governor has ended")
         end = time.monotonic() + FAREWELL
         for publisher in self.publishers:  # a message that is still on its way would be lost
             publisher.wait_for_all_acked(Duration(seconds=max(end - time.monotonic(), 0)))
-        super().destroy_node()
 
     def _on_tubes(self, tubes: Any) -> None:
         dt, self._frame_id = min(self._silence.seconds, 0.5), tubes.header.frame_id

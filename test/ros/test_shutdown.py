@@ -35,13 +35,17 @@ class Probe(SettingsNode):
             os.kill(os.getpid(), signal.SIGTERM)
             time.sleep(0.3)
             print("finished", self.context.ok())
-        if sys.argv[1] == "stuck":
-            shutdown.DEADLINE = 0.3
+        if sys.argv[1].startswith("stuck"):
+            shutdown.DEADLINE, shutdown.TEARDOWN = 0.3, 1
             os.kill(os.getpid(), signal.SIGTERM)
+
+    def finish(self):
+        if sys.argv[1] == "stuck in finish":
+            ctypes.PyDLL(None).pause()
 
     def destroy_node(self):
         print("destroyed", self.get_name(), self.context.ok())
-        if sys.argv[1] == "stuck":
+        if sys.argv[1] == "stuck in the middleware":
             ctypes.PyDLL(None).pause()  # holds the GIL
         super().destroy_node()
 
@@ -103,9 +107,14 @@ def test_an_error_in_either_node_ends_the_process_with_a_failure(event, destroye
     assert (done.returncode, "a real error" in done.stderr) == (1, True)
 
 
-def test_a_node_that_is_stuck_in_destroy_node_says_so_and_exits():
-    done = pair("stuck")
-    assert (done.returncode, "in destroy_node" in done.stderr) == (1, True)
+def test_a_node_that_is_stuck_in_its_last_work_says_so_and_exits():
+    done = pair("stuck in finish")
+    assert (done.returncode, "in finish" in done.stderr) == (1, True)
+
+
+def test_a_node_ends_cleanly_though_the_middleware_sticks():
+    done = pair("stuck in the middleware")
+    assert (done.returncode, done.stderr) == (0, "")
 
 
 def test_the_online_state_is_saved_on_the_way_out(link, tubes, tmp_path):
