@@ -35,7 +35,7 @@ from risk_tube_ros.tubes.smoothing import (
     Hold,
     merge_phantoms,
     with_certain_risks,
-    without_distant_doubts,
+    within_valid_range,
 )
 
 CORRIDOR_POINTS = np.linspace(0, 1, 7)
@@ -96,7 +96,7 @@ class Pipeline:
             window = self._windows.update(valid, motion, tracks, settings)
             now, prediction = window.now, self.model.predict(window)
             states = with_certain_risks(self.calibrator.states(now, prediction), now)
-            states = merge_phantoms(without_distant_doubts(states, now), now)
+            states = merge_phantoms(within_valid_range(states, now), now)
             states = self._hold.apply(states, prediction.tube_scores, now)
             self.calibrator.update(now, prediction, states)
             reasons = reduce(or_, (monitor(now) for monitor in self._monitors))

@@ -56,13 +56,12 @@ def with_certain_risks(states: Array, now: Scene) -> Array:
     return np.where(certain, State.RISK.value, np.maximum(states, flagged))
 
 
-def without_distant_doubts(states: Array, now: Scene) -> Array:
+def within_valid_range(states: Array, now: Scene) -> Array:
     """With an assumed camera nothing is promised, and beyond the valid range a few pixels tell
-    neither lane nor speed. So there an object needs a step in state `risk` to have a tube."""
+    neither lane nor speed. So objects have no tube there."""
     if not now.frame.camera.assumed:
         return states
-    kept = (now.frenet.near_end < valid_range(now)) | (states == State.RISK).any(1)
-    return states * kept[:, None]
+    return states * (now.frenet.near_end < valid_range(now))[:, None]
 
 
 def merge_phantoms(states: Array, now: Scene) -> Array:

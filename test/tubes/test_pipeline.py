@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from road import trip
-from scenes import CROSSING, PARKED, STOPPED, Body, drive, real_tubes, run
+from scenes import CAMERA, CROSSING, PARKED, STOPPED, Body, drive, real_tubes, run
 
 from risk_tube_ros.geometry.risk import State
 from risk_tube_ros.sensing.frame import Plan
@@ -104,3 +104,12 @@ def test_a_failure_is_logged_once_as_an_error(make_pipeline, caplog):
     broken = [replace(frame, plan=Plan(None, None)) for frame in drive(STOPPED, seconds=0.5)]
     assert {record["status"] for record in run(make_pipeline(), broken)} == {"stale"}
     assert [(each.levelname, bool(each.exc_info)) for each in caplog.records] == [("ERROR", True)]
+
+
+@pytest.mark.parametrize("assumed", [False, True])
+def test_only_an_assumed_camera_gives_no_tube_beyond_its_valid_range(make_pipeline, assumed):
+    frames = drive(
+        Body("car", 115 + 0j), speed=22, seconds=0.8, camera=replace(CAMERA, assumed=assumed)
+    )
+    last = run(make_pipeline(), frames)[-1]
+    assert last["valid_range"] < 90 and bool(real_tubes(last)) != assumed
