@@ -6,7 +6,7 @@ import numpy as np
 
 from risk_tube_ros.drawing import palette, pen
 from risk_tube_ros.geometry.boxes import OUTWARD, iog
-from risk_tube_ros.geometry.risk import STEPS
+from risk_tube_ros.geometry.risk import STEPS, State
 from risk_tube_ros.support.arrays import Array
 from risk_tube_ros.tubes.result import Tubes
 
@@ -19,7 +19,7 @@ COLUMNS = np.array([0, -0.55, 0.55, -1.1, 1.1])  # and in widths beside its midd
 
 def draw_tubes(picture: Array, tubes: Tubes, scale: float) -> None:
     """Alerts, risks and near objects get their labels first. One that finds no room has none."""
-    worst = tubes.states.max(1, initial=0)
+    worst, alerts = tubes.states.max(1, initial=0), tubes.alert
     tubes = tubes[np.lexsort((tubes.gap, tubes.phantom, -worst, ~tubes.alert))]
     boxes = tubes.extended_box * scale
     colours = [palette.tube_colour(each.states.max(), bool(each.phantom)) for each in _each(tubes)]
@@ -29,7 +29,8 @@ def draw_tubes(picture: Array, tubes: Tubes, scale: float) -> None:
 
     labelled = np.flatnonzero(tubes.states.any(1))[:MOST_LABELS]
     texts = [_words(tubes[row]) for row in labelled]
-    places = label_places(boxes[labelled], list(map(pen.text_width, texts)), picture.shape[1::-1])
+    widths, risks = list(map(pen.text_width, texts)), ((worst == State.RISK) | alerts).sum()
+    places = label_places(boxes[labelled], widths, picture.shape[1::-1], int(risks))
     placed = [each for each in zip(labelled, texts, places, strict=True) if each[2] is not None]
     for row, _, place in placed:
         ends = np.array(
@@ -40,8 +41,13 @@ def draw_tubes(picture: Array, tubes: Tubes, scale: float) -> None:
         _label(picture, tubes[row], words, place, colours[row])
 
 
-def label_places(boxes: Array, widths: list[int], size: tuple[int, ...]) -> list[Any]:
-    """For each box, the nearest place within the picture that no earlier label has; or None."""
+def label_places(
+    boxes: Array, widths: list[int], size: tuple[int, ...], kept: int = 0
+) -> list[Any]:
+    """For each box, the nearest place within the picture that no earlier label has; or None.
+
+    The first `kept` boxes are not covered by later labels either.
+    """
     taken, places = np.zeros((0, 4)), []
     for box, width in zip(boxes, widths, strict=True):
         lefts = ((box[0] + box[2] - width) / 2 + COLUMNS * width).clip(0, max(size[0] - width, 0))
@@ -53,7 +59,7 @@ def label_places(boxes: Array, widths: list[int], size: tuple[int, ...]) -> list
         tried = tried[np.hypot((x - x[0]) / 2, y - y[0]).argsort(kind="stable")]
         free = tried[~iog((tried + OUTWARD)[:, None], taken).any(1)]
         places.append(free[0] if len(free) else None)
-        taken = np.vstack([taken, free[:1]])
+        taken = np.vstack([taken, free[:1], *[box] * (len(places) <= kept)])
     return places
 
 

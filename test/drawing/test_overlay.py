@@ -17,10 +17,11 @@ CORNERS = st.tuples(st.integers(-50, 300), st.integers(-50, 200))
 @given(st.lists(st.tuples(CORNERS, st.integers(60, 160)), min_size=1, max_size=12))
 def test_labels_stay_within_the_picture_and_never_overlap(labels):
     boxes = np.array([(x, y, x + 30, y + 60) for (x, y), _ in labels], float)
-    places = label_places(boxes, [width for _, width in labels], (400, 240))
+    places = label_places(boxes, [width for _, width in labels], (400, 240), kept=1)
     assert places[0] is not None
     placed = np.array([each for each in places if each is not None])
     assert (placed >= 0).all() and (placed[:, 2:] <= (400, 240)).all()
+    assert not iog(placed[1:], boxes[0]).any()
     assert iog(placed[:, None], placed) == pytest.approx(np.eye(len(placed)))
 
 
