@@ -41,6 +41,11 @@ class Picture:
             scenery[y1:y2, x1:x2] = 0
         return cls(grey, scenery, small)
 
+    @property
+    def lit(self) -> bool:
+        """On an unlit road, what little shows is the headlights' own pool, which never moves."""
+        return bool((self.grey[::4, ::4] > tuning.DARK).mean() > tuning.LIT_SHARE)
+
     def rays(self, points: Array) -> Array:
         """OpenCV's points are counted from the middle of the first pixel."""
         camera = self.camera

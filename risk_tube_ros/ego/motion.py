@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from enum import Enum
-from math import exp, remainder, tau
+from math import exp, isclose, remainder, tau
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -10,7 +10,7 @@ import numpy as np
 from risk_tube_ros.ego import tuning
 from risk_tube_ros.ego.visual_odometry import VideoMotion, VisualOdometry, is_watched
 from risk_tube_ros.geometry.ground import Ego
-from risk_tube_ros.geometry.risk import STANDING
+from risk_tube_ros.geometry.risk import STANDING, TICK
 from risk_tube_ros.sensing.validation import ValidFrame
 from risk_tube_ros.settings import InputSettings
 from risk_tube_ros.support.arrays import clamp
@@ -102,6 +102,7 @@ class EgoEstimator:
     def __init__(self) -> None:
         self._last: EgoMotion | None = None
         self._odometry: VisualOdometry | None = None
+        self._stamp = 0.0
 
     @property
     def speed(self) -> float:
@@ -117,7 +118,11 @@ class EgoEstimator:
 
     def _watch(self, frame: ValidFrame) -> VideoMotion | None:
         source = frame.source
-        if frame.rewound or not is_watched(source.stamp, source.ego):
+        paused = not isclose(source.stamp - self._stamp, frame.dt, abs_tol=TICK)
+        self._stamp = source.stamp
+        if paused:
+            self._odometry = None
+        if not is_watched(source.stamp, source.ego):
             self._odometry = None
         elif not self._odometry and (source.image or source.grey is not None):
             self._odometry = VisualOdometry()

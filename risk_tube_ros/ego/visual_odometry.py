@@ -67,7 +67,7 @@ class VisualOdometry:
         due = (not last or dt > tuning.STEPS[0]) and not frame.source.report.fault
         if due and (grey := grey_of(frame.source)) is not None:
             self._last, self._waited = Picture.of(grey, camera, frame.detections.boxes), 0.0
-            if last and last.grey.shape == grey.shape and dt < tuning.STEPS[1]:
+            if last and last.lit and last.grey.shape == grey.shape and dt < tuning.STEPS[1]:
                 ahead = self._compare(last, self._last, dt, camera.mounting)
         yaw_rate = -self._rates[1:] @ [cos(camera.pitch), sin(camera.pitch)]
         speed, speed_sd = self._speed.estimate

@@ -55,6 +55,15 @@ def test_a_wiper_is_bridged_but_a_long_blindness_is_reported(make_pipeline):
     assert done[-1].ego_source == "assumed" and done[-1].reasons & Reason.NO_ODOMETRY
 
 
+def test_an_unlit_road_gives_no_speed(make_pipeline):
+    def night(_, image):
+        return np.where(np.arange(180)[:, None, None] > 150, image, image // 8)
+
+    assert {
+        each.ego_source for each in results(make_pipeline(), filmed(8, seconds=0.8, change=night))
+    } == {"assumed"}
+
+
 def test_video_takes_over_from_lost_odometry_and_the_status_says_so(make_pipeline):
     pipeline, frames = make_pipeline(), filmed(8)
     for frame, ego in frames[:8]:
