@@ -27,7 +27,7 @@ bool open_ended  # The last step is not CLEAR, so the risk may last beyond end.
 
 uint8 CLEAR=0
 uint8 AMBIGUOUS=1  # May be a risk. The coverage promise needs these steps.
-uint8 RISK=2       # At least 80% of these steps are true.
+uint8 RISK=2       # Calibrated so that at least 80% of these steps are true.
 float32[8] scores  # 0 to 1, for each step. Decide by the states, which are calibrated.
 uint8[8] states
 
