@@ -15,7 +15,8 @@ demo: setup
 check: setup
 	$(MAKE) -j2 -O lint quick-tests
 
-# The live nodes' tests mostly wait, so the others run beside them, at a lower priority.
+# The live nodes' tests mostly wait, so the others run beside them, at a lower priority. The slow
+# ones take longest, so the quick ones give way to them.
 test: setup .venv/numpy1
 	$(MAKE) -j2 -O live-tests slow-tests quick-tests lint
 
@@ -24,7 +25,7 @@ live-tests:
 
 quick-tests slow-tests: export OMP_NUM_THREADS := 1
 quick-tests:
-	nice $(BIN)/pytest --ignore test/ros -m 'not slow' -n 2 $(ARGS)
+	nice -n 19 $(BIN)/pytest --ignore test/ros -m 'not slow' -n 2 $(ARGS)
 
 slow-tests:
 	nice $(BIN)/pytest --ignore test/ros -m slow $(ARGS)

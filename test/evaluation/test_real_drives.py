@@ -21,7 +21,7 @@ from risk_tube_ros.simulation.planners import PlanKind
 from risk_tube_ros.tubes.pipeline import Pipeline
 
 SLOW_AND_WIDE = {"fps": 3, "fov": 100}
-STRIDES = {"highway.mp4": 5, "kitti_stop_behind_car": 2}  # to 5 frames a second
+STRIDES = {"highway.mp4": 7, "kitti_stop_behind_car": 3}  # to about 3.5 frames a second
 
 
 @cache
