@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import lru_cache
-from math import atan, atan2, degrees, hypot, log, tan
+from math import atan, degrees, log, tan
 
 import numpy as np
 
@@ -13,6 +13,8 @@ from risk_tube_ros.ego import tuning
 from risk_tube_ros.ego.car_sizes import CarSizes, Tracked
 from risk_tube_ros.ego.motion import EgoMotion
 from risk_tube_ros.geometry.camera import Camera
+from risk_tube_ros.geometry.mounting import angles_of
+from risk_tube_ros.sensing.camera_pose import HEIGHTS
 from risk_tube_ros.sensing.findings import Finding, Verdict
 from risk_tube_ros.sensing.validation import ValidFrame
 from risk_tube_ros.support.arrays import clamp
@@ -57,13 +59,13 @@ class MountingEstimator:
         straight = speed >= tuning.SIGHTING_SPEED and abs(ego.yaw_rate) < tuning.STRAIGHT * speed
         if not (straight and video and (ahead := video.ahead)):
             return
-        self._sightings.append((atan2(ahead.real, hypot(1, ahead.imag)), -atan(ahead.imag)))
+        self._sightings.append(angles_of(ahead))
         if len(self._sightings) >= tuning.SIGHTINGS[0]:
             yaw, pitch = np.median(self._sightings, axis=0).round(3).tolist()
             self.estimate |= {"yaw": yaw, "pitch": pitch}
             self._cars.update(tracks, _mounted(frame.camera, yaw=yaw, pitch=pitch))
         if height := self._cars.height:
-            self.estimate["above_ground"] = round(clamp(height, 0.1, 6), 2)
+            self.estimate["above_ground"] = round(clamp(height, *HEIGHTS), 2)
 
     def findings(self) -> Iterator[Finding]:
         if not (camera := self._camera):

@@ -5,14 +5,13 @@ camera's height over the distance. Moving on then only maps rows to other rows, 
 matrices scores every distance.
 """
 
-from math import atan, atan2, hypot
-
 import cv2
 import numpy as np
 
 from risk_tube_ros.ego import tuning
 from risk_tube_ros.ego.epipolar import rotated
 from risk_tube_ros.ego.flow import Picture
+from risk_tube_ros.geometry.mounting import angles_of
 from risk_tube_ros.support.arrays import Array
 
 SIDEWAYS = np.linspace(-1, 1, 128) * tuning.ROAD_HALF_WIDTH
@@ -26,9 +25,9 @@ def road_matches(
     depressions = np.arange(tuning.DEPRESSIONS[0], min(nearest, tuning.DEPRESSIONS[1]), pixel)
     if len(depressions) < tuning.FEWEST_ROWS:
         return np.zeros(len(distances))
-    yaw, pitch = atan2(epipole.real, hypot(1, epipole.imag)), atan(epipole.imag)
+    yaw, pitch = angles_of(epipole)
     level = depressions[:, None] * (SIDEWAYS + 1j)
-    rays = rotated(rotated(level, np.array([0, yaw, 0])), np.array([-pitch, 0, 0]))
+    rays = rotated(rotated(level, np.array([0, yaw, 0])), np.array([pitch, 0, 0]))
     before, after = _texture(old, rays), _texture(new, rotated(rays, -rotation))
 
     rows = (1 / (1 / depressions + distances[:, None]) - depressions[0]) / pixel

@@ -1,6 +1,6 @@
 """Where a camera sits on its vehicle: from the settings, or else from TF, or else the defaults."""
 
-from math import asin, atan2, cos, degrees, radians, remainder, sin, tan, tau
+from math import asin, atan, atan2, cos, degrees, hypot, radians, remainder, sin, tan, tau
 from typing import NamedTuple
 
 import numpy as np
@@ -62,6 +62,11 @@ class Mounting(NamedTuple):
         angles = zip(self[3:], other[3:], strict=True)
         gaps += [abs(remainder(a - b, tau)) / SAME_ANGLE for a, b in angles]
         return [name for name, gap in zip(SETTINGS, gaps, strict=True) if gap > tolerance]
+
+
+def angles_of(ray_ahead: complex) -> tuple[float, float]:
+    """The yaw and the pitch of a camera with this `Mounting.ray_ahead`."""
+    return atan2(ray_ahead.real, hypot(1, ray_ahead.imag)), -atan(ray_ahead.imag)
 
 
 def quarter_turns(roll: float) -> int:

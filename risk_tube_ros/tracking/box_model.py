@@ -9,7 +9,7 @@ from math import cos, sin
 
 import numpy as np
 
-from risk_tube_ros.geometry.boxes import OUTWARD, iog
+from risk_tube_ros.geometry.boxes import OUTWARD, iog, sides
 from risk_tube_ros.geometry.camera import CORNER_IS_TOP, Camera
 from risk_tube_ros.geometry.ground import CORNER_LENGTH, CORNER_WIDTH, Ego
 from risk_tube_ros.geometry.road_users import ON_WHEELS
@@ -58,7 +58,7 @@ class BoxEdges:
 
 def cut_edges(rays: Array, camera: Camera) -> Array:
     """(N, 4): which edges lie at the image's border. Detectors stop a little short of it."""
-    view, sizes = camera.view, (rays[:, 2:] - rays[:, :2])[:, [0, 1, 0, 1]]
+    view, sizes = camera.view, sides(rays)
     short = np.maximum(tuning.BORDER * (view[2] - view[0]), tuning.SHORT_OF_BORDER * sizes)
     return (view - rays) * OUTWARD < short
 
