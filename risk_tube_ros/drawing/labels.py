@@ -22,13 +22,14 @@ def draw_tubes(picture: Array, tubes: Tubes, scale: float) -> None:
     worst, alerts = tubes.states.max(1, initial=0), tubes.alert
     tubes = tubes[np.lexsort((tubes.gap, tubes.phantom, -worst, ~tubes.alert))]
     boxes = tubes.extended_box * scale
-    colours = [palette.tube_colour(each.states.max(), bool(each.phantom)) for each in _each(tubes)]
-    for tube, box, colour in [*zip(_each(tubes), boxes, colours, strict=True)][::-1]:
+    rows = [tubes[row] for row in range(len(tubes))]
+    colours = [palette.tube_colour(each.states.max(), bool(each.phantom)) for each in rows]
+    for tube, box, colour in [*zip(rows, boxes, colours, strict=True)][::-1]:
         thickness = 4 if tube.alert else 2 if tube.states.any() and not tube.phantom else 1
         pen.rectangle(picture, box, colour, thickness)
 
     labelled = np.flatnonzero(tubes.states.any(1))[:MOST_LABELS]
-    texts = [_words(tubes[row]) for row in labelled]
+    texts = [_words(rows[row]) for row in labelled]
     widths, risks = list(map(pen.text_width, texts)), ((worst == State.RISK) | alerts).sum()
     places = label_places(boxes[labelled], widths, picture.shape[1::-1], int(risks))
     placed = [each for each in zip(labelled, texts, places, strict=True) if each[2] is not None]
@@ -38,7 +39,7 @@ def draw_tubes(picture: Array, tubes: Tubes, scale: float) -> None:
         )
         pen.polygon(picture, ends, colours[row], 1)
     for row, words, place in placed:
-        _label(picture, tubes[row], words, place, colours[row])
+        _label(picture, rows[row], words, place, colours[row])
 
 
 def label_places(
@@ -69,10 +70,6 @@ def draw_steps(picture: Array, states: Array, phantom: bool, place: tuple[float,
     for x, state in zip(np.linspace(left, right, STEPS, endpoint=False), states, strict=True):
         shade = palette.tube_colour(state, phantom) if state else palette.GRID
         pen.rectangle(picture, (x + 1, top + 1, x + (right - left) / STEPS - 1, bottom - 1), shade)
-
-
-def _each(tubes: Tubes) -> list[Tubes]:
-    return [tubes[row] for row in range(len(tubes))]
 
 
 def _words(tube: Tubes) -> str:

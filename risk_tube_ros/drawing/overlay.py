@@ -39,10 +39,9 @@ def annotated(frame: Frame, result: Result, vehicle: VehicleSettings) -> Array:
     sides = (max(round(side * scale / 2), 8) * 2 for side in (camera.width, camera.height))
     shown = camera.resized(*sides)
     picture = np.full((shown.height, shown.width, 3), palette.GRID[::-1], np.uint8)
-    with suppress(InputError):
-        picture = (
-            scaled(frame.image(), shown.width, shown.height).copy() if frame.image else picture
-        )
+    if frame.image:
+        with suppress(InputError):
+            picture = scaled(frame.image(), shown.width, shown.height)
 
     if result.tubes is not None:
         _corridor(picture, result.corridor - result.camera_x, shown, vehicle.vehicle_width)

@@ -221,10 +221,9 @@ class RiskTubeNode(SettingsNode[RiskNodeSettings]):
         if self._markers.get_subscription_count():
             self._markers.publish(markers_of(result, self.settings))
         if self._image.get_subscription_count():
-            with suppress(InputError):  # the detector reports images that cannot be decoded
-                picture = annotated(frame or Frame(0, None, None), result, self.settings)
-                header = outputs.header(result.stamp_ns, result.frame_id)
-                self._image.publish(outputs.image(header, picture))
+            picture = annotated(frame or Frame(0, None, None), result, self.settings)
+            header = outputs.header(result.stamp_ns, result.frame_id)
+            self._image.publish(outputs.image(header, picture))
 
     def _log_failure(self, result: Result) -> None:
         if result.detail not in self._failures and len(self._failures) < LOGGED_FAILURES:
